@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [cluster]
+  build-tags: [cluster, browser, sdks, soak, install]
 
 linters:
   default: standard
@@ -38,6 +38,12 @@ linters:
             - {pkg: github.com/ambient-fleet/ambient/gen/db, desc: only the API server has a database}
             - {pkg: github.com/ambient-fleet/ambient/internal/database, desc: only the API server has a database}
             - {pkg: github.com/jackc/pgx, desc: only the API server has a database}
+        server:
+          files: ["**/handlers/**", "**/internal/**", "!**/internal/ambient/**", "!$test"]
+          deny:
+            - {pkg: github.com/ambient-fleet/ambient/cli, desc: only the ambient command joins the parts}
+            - {pkg: github.com/ambient-fleet/ambient/controlplane, desc: only the ambient command joins the parts}
+            - {pkg: github.com/ambient-fleet/ambient/runnerd, desc: only the ambient command joins the parts}
     nolintlint:
       require-explanation: true
       require-specific: true

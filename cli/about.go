@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/binding"
 	"github.com/ambient-fleet/ambient/internal/version"
 	"github.com/ambient-fleet/ambient/sdk"
 )

@@ -8,12 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
-	"github.com/ambient-fleet/ambient/cli/follow"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/binding"
+	"github.com/ambient-fleet/ambient/sdk"
 )
-
-const startContextSeq = 1
 
 func (a *app) runCommand() *cobra.Command {
 	op := operation("startAgent")
@@ -40,14 +38,14 @@ func (a *app) runAgent(ctx context.Context, req request) error {
 	if err != nil {
 		return err
 	}
-	stream := follow.Stream{SessionID: started.Session.ID}
+	stream := sdk.Runs{SessionID: started.Session.ID}
 	if started.Created {
 		a.Remark("Started session %s.", stream.SessionID)
 		if started.StartContext == "" {
 			a.Remark("It has no task, prompt or unread inbox, so it waits for a message.")
 			return nil
 		}
-		stream.Seq = startContextSeq
+		stream.Seq = sdk.StartContextSeq
 		return a.followRuns(ctx, stream)
 	}
 

@@ -5,6 +5,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 	"github.com/ambient-fleet/ambient/cli/term"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // Main runs acpctl with the arguments that follow the program's name, and returns its exit code.
@@ -36,7 +38,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	switch err = cmp.Or(err, a.Out.Failure()); {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && (cmd.Name() != "chat" || errors.Is(err, context.Canceled)): // a chat outlasts Ctrl-C
 		return exitInterrupted
 	case !understood:
 		err = usagef("%w", err)
@@ -51,9 +53,16 @@ type app struct {
 
 	format    view.Format
 	stdinRead bool
+	typed     chan string // see typedLines
+
+	bound map[*cobra.Command][]binding.Operation
 }
 
+// Commands returns acpctl's commands, to be described and not run.
+func Commands() *cobra.Command { return new(app).root() }
+
 func (a *app) root() *cobra.Command {
+	a.bound = map[*cobra.Command][]binding.Operation{}
 	root := &cobra.Command{
 		Use:   "acpctl",
 		Short: "acpctl runs and manages Ambient's agents",
@@ -72,15 +81,19 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.insecure, "insecure-skip-tls-verify", false, "Trust any certificate of the server.")
 	flags.VarP(&a.format, "output", "o", "json, yaml, wide or name.")
 
+	_ = root.RegisterFlagCompletionFunc("project", a.complete(binding.Input{Name: binding.Project})) // these fail only for a missing flag
+	_ = root.RegisterFlagCompletionFunc("output", a.complete(binding.Input{Enum: []string{"json", "yaml", "wide", "name"}}))
 	root.SetFlagErrorFunc(withoutValues)
 
 	a.addOperations(root, clibind.Operations)
-	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.configCommand(), a.runCommand(), a.apiCommand(), a.clusterInfoCommand())
+	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.configCommand(), a.runCommand(), a.chatCommand(), a.apiCommand(), a.clusterInfoCommand())
+	root.AddCommand(a.applyCommand(), a.diffCommand(), a.kustomizeCommand(), a.manifestSchemaCommand())
 	a.addKeyCommands(root, "label", "label")
 	a.addKeyCommands(root, "annotate", "annotation")
 	a.addCredentialBinding(group(root, "credential"))
 	a.addProjectSwitch(group(root, "project"))
 	group(root, "agent").AddCommand(a.agentStopCommand())
+	a.addExamples()
 	return root
 }
 

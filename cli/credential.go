@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // audience is the sessions that may use a credential. With no field set, it is all of them.
@@ -104,7 +104,7 @@ func (a *app) unbindCredential(ctx context.Context, credential string, from audi
 	}
 	terms := []string{"user_id is null"}
 	for key, id := range keys {
-		terms = append(terms, key+" = '"+strings.ReplaceAll(id, "'", "''")+"'")
+		terms = append(terms, key+" = "+literal(id))
 	}
 	find := requestFor("listCredentialRoleBindings", credential)
 	find.values["search"] = strings.Join(terms, " and ")

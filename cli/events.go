@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/follow"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/sdk"
@@ -17,10 +16,7 @@ import (
 	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
-const (
-	patience  = 2 * time.Minute // enough for a server to restart
-	usualWait = 3 * time.Second // for a run to begin
-)
+const usualWait = 3 * time.Second // for a run to begin
 
 func (a *app) addJSONFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolFunc("json", "The same as -o json. A stream has one object on each line.", func(value string) error {
@@ -40,7 +36,7 @@ func (a *app) showEvents(cmd *cobra.Command) action {
 		if err != nil {
 			return err
 		}
-		return a.followRuns(ctx, follow.Stream{SessionID: session.ID, Seq: req.integer("seq"), Later: req.values["follow"] == true})
+		return a.followRuns(ctx, sdk.Runs{SessionID: session.ID, Seq: req.integer("seq"), Later: req.values["follow"] == true})
 	}
 }
 
@@ -57,19 +53,18 @@ func (a *app) showRun(*cobra.Command) action {
 }
 
 // followRuns shows an agent's work, and fails if the run does.
-func (a *app) followRuns(ctx context.Context, stream follow.Stream) error {
+func (a *app) followRuns(ctx context.Context, stream sdk.Runs) error {
 	transcript := view.Transcript{Streams: a.Streams}
-	printer := a.printer("")
-	stream.Client, stream.Patience = a.api, patience
+	printer, approvals := a.printer(""), approver{app: a, sessionID: stream.SessionID}
 	waitIsOver := a.explainWait(ctx, stream.SessionID)
 	defer waitIsOver()
 	stream.Lost = func(error) {
 		waitIsOver()
 		transcript.EndLine()
-		a.Remark("The connection is lost. Trying again for up to %.0f minutes.", patience.Minutes())
+		a.Remark("The connection is lost. Trying again for up to %.0f minutes.", sdk.DefaultPatience.Minutes())
 	}
 	var failure error
-	for event, err := range stream.Events(ctx) {
+	for event, err := range a.api.FollowEvents(ctx, stream) {
 		waitIsOver()
 		if err != nil {
 			transcript.EndLine()
@@ -78,7 +73,10 @@ func (a *app) followRuns(ctx context.Context, stream follow.Stream) error {
 			}
 			return err
 		}
-		if !a.format.Encoded() {
+		if approval, ok := approvals.pending(ctx, event); ok {
+			transcript.EndLine()
+			approvals.ask(ctx, approval)
+		} else if !a.format.Encoded() {
 			transcript.Show(event)
 		} else if value, err := view.From(event, ""); err != nil {
 			return err

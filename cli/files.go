@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -24,7 +25,9 @@ func (a *app) download(cmd *cobra.Command) action {
 		if *path == stdinPath {
 			err = a.relay(res.Body)
 		} else {
-			err = save(*path, res.Body)
+			progress := a.Busy("Download", res.ContentLength)
+			err = save(*path, io.TeeReader(res.Body, progress))
+			progress.Done()
 		}
 		if err != nil {
 			return fmt.Errorf("the download is not complete: %w", err)
@@ -49,7 +52,7 @@ func (a *app) upload(cmd *cobra.Command) action {
 		} else if a.Interactive() {
 			a.Remark("Type the file's content, then Ctrl-D on a line of its own.")
 		}
-		res, err := a.open(ctx, req)
+		res, err := a.sendContent(ctx, req)
 		if err != nil {
 			return err
 		}
@@ -59,6 +62,15 @@ func (a *app) upload(cmd *cobra.Command) action {
 		}
 		return a.show(req, stored, false)
 	}
+}
+
+func (a *app) sendContent(ctx context.Context, req request) (*http.Response, error) {
+	if req.contentLength > 0 { // else it may be coming from the keyboard
+		progress := a.Busy("Upload", req.contentLength)
+		defer progress.Done()
+		req.content = io.TeeReader(req.content, progress)
+	}
+	return a.open(ctx, req)
 }
 
 func fileFlag(cmd *cobra.Command, help string) *string {

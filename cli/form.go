@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 const allProjectsFlag = "all-projects"
@@ -126,7 +126,7 @@ func (a *app) read(ctx context.Context, f form, args []string) (request, error) 
 			if req.values[in.Name], err = a.value(ctx, field); err != nil {
 				return req, err
 			}
-		} else if in.Required && in.Name != binding.Project {
+		} else if in.Required && in.Name != binding.Project && in.Name != destinationProject {
 			return req, missing(op, in)
 		}
 	}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/config"
 	"github.com/ambient-fleet/ambient/cli/signin"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/binding"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -83,10 +83,11 @@ func (a *app) login(ctx context.Context, login config.Config) error {
 
 func (a *app) logoutCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "logout",
-		Short: "Forget the stored tokens",
-		Long:  "Forget the stored tokens, and revoke the refresh token. Copies of the access token stay valid until it expires.",
-		Args:  cobra.NoArgs,
+		Use:     "logout",
+		Example: "  acpctl logout",
+		Short:   "Forget the stored tokens",
+		Long:    "Forget the stored tokens, and revoke the refresh token. Copies of the access token stay valid until it expires.",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var ended config.SignIn
 			if err := config.Update(func(c *config.Config) { ended, c.Token, c.SignIn = c.SignIn, "", config.SignIn{} }); err != nil {

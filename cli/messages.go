@@ -11,7 +11,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/follow"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/sdk"
@@ -36,7 +35,7 @@ func (a *app) sendMessage(cmd *cobra.Command) action {
 		}
 		switch {
 		case *watch:
-			return a.followRuns(ctx, follow.Stream{SessionID: message.SessionID, Seq: message.Seq})
+			return a.followRuns(ctx, sdk.Runs{SessionID: message.SessionID, Seq: message.Seq})
 		case a.format == view.Default:
 			a.confirmChange("message", fmt.Sprint(message.Seq), "sent")
 			return nil

@@ -11,19 +11,23 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/term"
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // ordinaryAction returns the action of an operation that has no code of its own.
 func (a *app) ordinaryAction(cmd *cobra.Command, op binding.Operation) action {
 	switch {
-	case op.ID == "listSessions":
-		return a.watchable(cmd, a.listAction(cmd))
+	case op.ID == "syncApplication":
+		return a.syncApplication
+	case op.ID == "getApplicationStatus":
+		return a.showApplicationStatus
+	case op.ID == "getUsage":
+		return a.showUsage
 	case op.Paged:
-		return a.listAction(cmd)
+		return a.watchable(cmd, a.listAction(cmd))
 	case op.Method == http.MethodDelete:
 		return a.deleteAction(cmd)
 	}
@@ -77,6 +81,9 @@ func (a *app) show(req request, res answer, inFull bool) error {
 		a.printer(shape.Name).Describe(object)
 	case isKind && res.status == http.StatusCreated:
 		a.confirmChange(shape.Name, view.Name(object, shape.Name), "created")
+		if times, _ := object["next_runs"].([]any); len(times) == 3 {
+			a.Remark("It is next due at %v, %v and %v.", times...)
+		}
 	case isKind && req.Method == http.MethodPatch:
 		a.confirmChange(shape.Name, view.Name(object, shape.Name), "updated")
 	default:
@@ -100,7 +107,7 @@ func (a *app) listAction(cmd *cobra.Command) action {
 			return a.printer(req.Result).Print(list)
 		}
 		table := a.printer(req.Result)
-		table.Only = strings.Fields(strings.ReplaceAll(req.text("fields"), ",", " "))
+		table.Only = req.columns()
 		if err := table.Print(items); err != nil {
 			return err
 		}

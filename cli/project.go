@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // addProjectSwitch adds what concerns the current project to the commands for projects.
@@ -18,9 +19,11 @@ func (a *app) addProjectSwitch(project *cobra.Command) {
 	}
 	project.Use, project.Short, project.Args = "project [NAME]", "Choose the current project, or work with projects", cobra.MaximumNArgs(1)
 	makeRunnable(project, run)
+	names := a.complete(binding.Input{Name: binding.Project})
+	project.Example, project.ValidArgsFunction = "  acpctl project shop", names
 	project.AddCommand(
-		&cobra.Command{Use: "set NAME", Short: "Choose the current project", Args: cobra.ExactArgs(1), RunE: run},
-		&cobra.Command{Use: "current", Short: "Show the current project", Args: cobra.NoArgs, RunE: run},
+		&cobra.Command{Use: "set NAME", Short: "Choose the current project", Example: "  acpctl project set shop", Args: cobra.ExactArgs(1), RunE: run, ValidArgsFunction: names},
+		&cobra.Command{Use: "current", Short: "Show the current project", Example: "  acpctl project current", Args: cobra.NoArgs, RunE: run},
 	)
 }
 

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/term"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 

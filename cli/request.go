@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // request is an operation with the values that the user gave for it, by the names of its inputs.
@@ -40,6 +40,11 @@ func (r request) text(name string) string {
 func (r request) integer(name string) int64 {
 	value, _ := r.values[name].(int64)
 	return value
+}
+
+// columns returns the fields that a list was asked for, if any.
+func (r request) columns() []string {
+	return strings.Fields(strings.ReplaceAll(r.text("fields"), ",", " "))
 }
 
 // operation returns the binding that a hand-written command builds on.

@@ -15,9 +15,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/oauth2"
 
 	"github.com/ambient-fleet/ambient/cli"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/handlers"
 	"github.com/ambient-fleet/ambient/internal/apitest"
 	"github.com/ambient-fleet/ambient/internal/postgres/pgtest"
 	"github.com/ambient-fleet/ambient/sdk"
@@ -41,9 +43,15 @@ type world struct {
 	runners map[string]*sdk.Client
 }
 
-func newWorld(t *testing.T) *world {
+// withOAuth gives the server an application at a provider that no test goes on to call.
+func withOAuth(config *handlers.Config) {
+	app := oauth2.Config{ClientID: "ambient", Endpoint: oauth2.Endpoint{AuthURL: "https://git.example.com/authorize"}}
+	config.OAuth = map[string]handlers.OAuthApp{"github": {Config: app}}
+}
+
+func newWorld(t *testing.T, options ...apitest.Option) *world {
 	t.Helper()
-	w := &world{Server: apitest.Start(t), t: t, home: t.TempDir(), runners: map[string]*sdk.Client{}}
+	w := &world{Server: apitest.Start(t, append(options, withOAuth)...), t: t, home: t.TempDir(), runners: map[string]*sdk.Client{}}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(self, filepath.Join(w.home, "acpctl")))

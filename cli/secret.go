@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// secret is words for a field that must appear neither in an error nor on the terminal.
+// secret does what words does, for a field that must appear neither in an error nor on the terminal.
 func (a *app) secret(ctx context.Context, f field) ([]string, error) {
 	if f.file == stdinPath || slices.Equal(f.words, []string{stdinPath}) || slices.Equal(f.words, []string{stdinLine}) {
 		if read, restore := a.HideInput(); read != nil {

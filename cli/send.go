@@ -21,6 +21,9 @@ type answer struct {
 func (a *app) send(ctx context.Context, req request) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, req.timeLimit())
 	defer cancel()
+	if req.Method != http.MethodGet { // reads are quick, and some go on behind a transcript
+		defer a.Busy(req.Summary, 0).Done()
+	}
 	res, err := a.open(ctx, req)
 	if err != nil {
 		return answer{}, err

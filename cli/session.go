@@ -62,6 +62,10 @@ func nextStep(session client.Session) string {
 	switch phase := session.Phase; {
 	case session.Asleep:
 		advice = "It sleeps. Wake it with: acpctl session send ID MESSAGE"
+	case session.WaitingFor == "approval":
+		advice = "See what it waits for, and decide: acpctl session events ID"
+	case session.WaitingFor != "":
+		advice = "It goes on by itself when it may. To give it up: acpctl stop ID"
 	case phase == client.PhasePending:
 		advice = "Wait for its runner. If none comes, check that a control plane is running."
 	case phase == client.PhaseCreating:

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/config"
 	"github.com/ambient-fleet/ambient/cli/view"
+	"github.com/ambient-fleet/ambient/internal/binding"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -39,17 +39,19 @@ func findSetting(key string) (setting, error) {
 func (a *app) configCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "config", Short: "Read and change acpctl's settings", RunE: helpOrUnknown}
 	cmd.AddCommand(&cobra.Command{
-		Use:   "get [KEY]",
-		Short: "Show the settings in effect, or one of them",
-		Long:  "Show the settings in effect, or one of them. The token is shown only when you name it.\n" + settingKeys,
-		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(_ *cobra.Command, args []string) error { return a.getSetting(args) },
+		Use:     "get [KEY]",
+		Example: "  acpctl config get project",
+		Short:   "Show the settings in effect, or one of them",
+		Long:    "Show the settings in effect, or one of them. The token is shown only when you name it.\n" + settingKeys,
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.getSetting(args) },
 	}, &cobra.Command{
-		Use:   "set KEY VALUE",
-		Short: "Store a setting",
-		Long:  "Store a setting. An empty value removes it.\n" + settingKeys,
-		Args:  cobra.ExactArgs(2),
-		RunE:  func(_ *cobra.Command, args []string) error { return a.setSetting(args[0], strings.TrimSpace(args[1])) },
+		Use:     "set KEY VALUE",
+		Example: "  acpctl config set project shop",
+		Short:   "Store a setting",
+		Long:    "Store a setting. An empty value removes it.\n" + settingKeys,
+		Args:    cobra.ExactArgs(2),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.setSetting(args[0], strings.TrimSpace(args[1])) },
 	})
 	return cmd
 }

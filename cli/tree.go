@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // action does the work of a command, once acpctl is connected and has read the inputs.
@@ -18,6 +18,7 @@ type action func(context.Context, request) error
 // customActions holds a constructor for each operation whose x-cli says custom.
 // A constructor adds the flags that are its own.
 var customActions = map[string]func(*app, *cobra.Command) action{
+	"createSignInLink":    (*app).openConsole,
 	"getVersion":          (*app).showVersions,
 	"reviewAccess":        (*app).canI,
 	"listSessionMessages": (*app).showMessages,
@@ -42,7 +43,10 @@ var groupSummaries = map[string]string{
 	"delete":    "Delete an object",
 	"describe":  "Show an object in full",
 	"get":       "List objects, or show one",
-	"inbox":     "Leave and read messages for an agent's next start",
+	"inbox":     "Leave and read messages for an agent",
+	"peer":      "Do what agents do with their platform tools",
+	"refresh":   "Compare an application's git with its destination",
+	"sync":      "Apply an application's git to its destination",
 	"runner":    "Make the calls of the control plane and of runners",
 	"files":     "Stage files for a session's workspace",
 	"git":       "Ask about the git repository in a session's workspace",
@@ -97,18 +101,23 @@ func (a *app) bind(cmd *cobra.Command, ops []binding.Operation, run action) {
 		}
 	}
 	cmd.Short, cmd.Long = summary, strings.TrimSpace(summary+".\n\n"+wrap(last.Description))
-	if example := cmp.Or(last.Example, first.Example); example != "" {
-		cmd.Example = "  " + strings.ReplaceAll(strings.TrimSpace(example), "\n", "\n  ")
-	}
+	a.bound[cmd] = ops
+	a.addCompletions(cmd, form)
 	makeRunnable(cmd, func(cmd *cobra.Command, args []string) error {
 		req, err := a.read(cmd.Context(), form, args)
 		if err != nil {
 			return err
 		}
+		if err := a.takeProject(req); err != nil {
+			return err
+		}
 		if err := a.connectFor(req.Operation); err != nil {
 			return err
 		}
-		if err := a.chooseProject(cmd, req); err != nil {
+		if err := cmp.Or(a.chooseProject(cmd, req), a.chooseDestination(req)); err != nil {
+			return err
+		}
+		if err := a.findSessions(cmd.Context(), req); err != nil {
 			return err
 		}
 		return run(cmd.Context(), req)

@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 const (

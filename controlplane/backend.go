@@ -35,8 +35,9 @@ type Backend interface {
 	// Purge removes the files of a session that has no runner.
 	Purge(ctx context.Context, sessionID string) error
 
-	// Identify returns the runner that a bootstrap secret proves, or ErrUnknownRunner.
-	Identify(ctx context.Context, secret string) (Runner, error)
+	// Identify returns the runner that a bootstrap secret belongs to, or ErrUnknownRunner.
+	// The secret must be that of its sidecar with the given role, or its own if that is empty.
+	Identify(ctx context.Context, secret, role string) (Runner, error)
 }
 
 // ErrUnknownRunner says that a secret belongs to no runner that is alive.
@@ -46,7 +47,7 @@ var ErrUnknownRunner = errors.New("the secret is not that of a live runner")
 type Launch struct {
 	Session  *client.Session
 	RunnerID string
-	Model    ModelAccess
+	Sidecars Sidecars
 }
 
 // LaunchError says why a runner cannot start, in words for the session's condition.
@@ -80,6 +81,8 @@ type Runner struct {
 	State     State
 	Launched  time.Time
 	Pod       Pod
+	// Credentials is what Sidecars.CredentialIDs said at its launch.
+	Credentials map[string]string
 	// Waiting is what keeps it from starting, if anything does.
 	Waiting *LaunchError
 	// Once it has exited, these are why, and the end of its log.

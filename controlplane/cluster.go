@@ -7,7 +7,6 @@ import (
 
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/sdk"
-	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 // Cluster is a Backend that several control planes share, and that has a place for each project.
@@ -80,28 +79,6 @@ func (c *controller) reconcileProject(ctx context.Context, name string) error {
 		return err
 	}
 	return c.cluster.NoteGroups(ctx, name, string(settings.GroupAccess))
-}
-
-// reportReady says that the session runs, and where.
-func (p *pass) reportReady(ctx context.Context) error {
-	pod := p.runner.Pod
-	status := client.SessionStatusPatch{Phase: new(client.PhaseRunning), Conditions: wire.Ready(true, "RunnerReady", "Its agent is running.")}
-	if pod.UID != "" {
-		if _, err := p.API.RegisterRunner(ctx, p.session.ID, client.RunnerCreate{RunnerID: p.runner.ID, URL: pod.Address}); sdk.Status(err) == http.StatusConflict {
-			return p.Backend.Remove(ctx, p.session.ID) // it was replaced while it started
-		} else if err != nil {
-			return err
-		}
-		status.KubeNamespace, status.KubeCRUID = &pod.Namespace, &pod.UID
-	}
-	if pod.Unfiltered {
-		status.Conditions = append(status.Conditions, wire.Condition{
-			Type: "NetworkIsolated", Status: "False", Reason: "PolicyNotEnforced", LastTransitionTime: time.Now().UTC(),
-			Message: "The cluster does not enforce NetworkPolicy, so this agent can reach other sessions and private networks. It needs a network plugin that does.",
-		})
-	}
-	defer p.copyEvents(ctx)
-	return p.update(ctx, status)
 }
 
 // copyEvents adds the cluster's events to the session's. The phase has its own reason, so they are not waited for.

@@ -31,6 +31,8 @@ type Config struct {
 	Model   ModelAccess
 	Log     *slog.Logger
 
+	MCPServers map[string]MCPServer // by provider
+
 	// StartDeadline is how long a runner may take to become ready.
 	StartDeadline time.Duration
 	// StopDeadline is how long a session may stay Stopping.

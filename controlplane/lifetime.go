@@ -16,7 +16,8 @@ func (p *pass) limitLifetime(ctx context.Context) error {
 	s := &p.session
 	switch idle := !s.IdleSince.IsZero(); {
 	case s.Timeout > 0 && p.overdue(s.ActiveSince, seconds(s.Timeout)):
-		return p.report(ctx, client.PhaseStopping, "TimedOut", fmt.Sprintf("It reached its timeout of %v. Starting it again gives it as long again.", seconds(s.Timeout)))
+		return p.report(ctx, client.PhaseStopping, wire.ReasonTimedOut, fmt.Sprintf("It reached its timeout of %v. Starting it again gives it as long again.", seconds(s.Timeout)))
+	case s.StopOnRunFinished && s.AwaitedPeers > 0: // its run is not over, and whoever started it would take a stop for its end
 	case idle && s.StopOnRunFinished && s.LastRunAt.After(s.ActiveSince):
 		return p.stopIfIdle(ctx, wire.ReasonRunFinished, "Its run finished, and it has stop_on_run_finished.")
 	case idle && s.InactivityTimeout > 0 && p.overdue(s.IdleSince, seconds(s.InactivityTimeout)):

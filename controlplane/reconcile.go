@@ -36,11 +36,12 @@ func (c *controller) reconcile(ctx context.Context, id string) (err error) {
 		err = p.reportExit(ctx)
 	case p.session.Phase == client.PhaseStopping:
 		err = p.stop(ctx)
+	case p.runner.State == Absent && p.session.WaitingFor != "": // the API server ends its wait
 	case p.runner.State == Absent && sdk.Active(p.session.Phase):
 		err = p.launch(ctx)
 	case p.session.Phase == client.PhaseCreating || p.session.Phase == client.PhaseRunning:
 		err = p.observe(ctx)
-	case p.runner.State != Absent: // it is left from an earlier start
+	case p.runner.State != Absent: // it is left from an earlier start, or its session has to wait
 		err = c.Backend.Remove(ctx, id)
 	default:
 		err = p.expire(ctx)
@@ -53,14 +54,14 @@ func (c *controller) reconcile(ctx context.Context, id string) (err error) {
 }
 
 func (p *pass) launch(ctx context.Context) error {
-	const noKey = "There is no key for the model. Bind an anthropic credential to the project, or give the control plane an ANTHROPIC_API_KEY."
-	model, err := p.modelAccess(ctx)
+	const noKey = "There is no key for the model. Bind an anthropic or vertex credential to the project, or give the control plane an ANTHROPIC_API_KEY."
+	sidecars, err := p.sidecars(ctx)
 	switch {
 	case err != nil:
 		return p.retryLaunch(ctx, err)
-	case model.Key == "" && p.session.Phase == client.PhasePending:
+	case !sidecars.reachModel() && p.session.Phase == client.PhasePending:
 		return p.fail(ctx, "NoModelKey", noKey+" Then start the session again.")
-	case model.Key == "": // it has work and files, and failing would give its agent's slot away
+	case !sidecars.reachModel(): // it has work and files, and failing would give its agent's slot away
 		return p.report(ctx, client.PhaseCreating, "NoModelKey", noKey+" The session waits until then.")
 	}
 	switch why := p.session.Conditions.Find(wire.ConditionReady); {
@@ -69,7 +70,7 @@ func (p *pass) launch(ctx context.Context) error {
 	case p.session.Phase == client.PhasePending || why.Reason == "NoModelKey":
 		err = p.report(ctx, client.PhaseCreating, wire.ReasonRunnerStarting, "Its runner is preparing the workspace.")
 	}
-	if err != nil {
+	if err != nil || p.session.WaitingFor != "" {
 		return err
 	}
 	if p.cluster != nil {
@@ -81,7 +82,7 @@ func (p *pass) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.Backend.Launch(ctx, Launch{Session: &p.session, RunnerID: registered.RunnerID, Model: model}); err != nil {
+	if err := p.Backend.Launch(ctx, Launch{Session: &p.session, RunnerID: registered.RunnerID, Sidecars: sidecars}); err != nil {
 		return p.retryLaunch(ctx, err)
 	}
 	return nil
@@ -212,4 +213,26 @@ func (p *pass) update(ctx context.Context, status client.SessionStatusPatch) err
 
 func (p *pass) logPhase(ctx context.Context, session *client.Session) {
 	p.Log.InfoContext(ctx, "session is "+string(session.Phase), "session", session.ID, "reason", session.Conditions.Find(wire.ConditionReady).Reason)
+}
+
+// reportReady says that the session runs, and where.
+func (p *pass) reportReady(ctx context.Context) error {
+	pod := p.runner.Pod
+	status := client.SessionStatusPatch{Phase: new(client.PhaseRunning), Conditions: wire.Ready(true, "RunnerReady", "Its agent is running.")}
+	if pod.UID != "" {
+		if _, err := p.API.RegisterRunner(ctx, p.session.ID, client.RunnerCreate{RunnerID: p.runner.ID, URL: pod.Address}); sdk.Status(err) == http.StatusConflict {
+			return p.Backend.Remove(ctx, p.session.ID) // it was replaced while it started
+		} else if err != nil {
+			return err
+		}
+		status.KubeNamespace, status.KubeCRUID = &pod.Namespace, &pod.UID
+	}
+	if pod.Unfiltered {
+		status.Conditions = append(status.Conditions, wire.Condition{
+			Type: "NetworkIsolated", Status: "False", Reason: "PolicyNotEnforced", LastTransitionTime: time.Now().UTC(),
+			Message: "The cluster does not enforce NetworkPolicy, so this agent can reach other sessions and private networks. It needs a network plugin that does.",
+		})
+	}
+	defer p.copyEvents(ctx)
+	return p.update(ctx, status)
 }

@@ -26,19 +26,22 @@ func (c *controller) serveTokens() io.Closer {
 	return server
 }
 
-// issueToken trades a runner's bootstrap secret for a short-lived token that works for its session alone.
+// issueToken trades a runner's or a sidecar's bootstrap secret for a short-lived token that works for its session alone.
 func (c *controller) issueToken(w http.ResponseWriter, r *http.Request) {
 	var token client.RunnerToken
-	runner, err := c.Backend.Identify(r.Context(), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	role := r.URL.Query().Get(runnerspec.RoleParameter)
+	runner, err := c.Backend.Identify(r.Context(), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), role)
 	if err == nil {
-		token, err = c.API.IssueRunnerToken(r.Context(), runner.SessionID, client.Runner{RunnerID: runner.ID})
+		token, err = c.API.IssueRunnerToken(r.Context(), runner.SessionID, client.Runner{
+			RunnerID: runner.ID, CredentialID: runner.Credentials[role], Gateway: role == runnerspec.RoleModel,
+		})
 	}
 	switch status := sdk.Status(err); {
 	case err == nil:
 		answer(w, http.StatusOK, token)
 	case errors.Is(err, ErrUnknownRunner):
 		answer(w, http.StatusUnauthorized, client.Error{Kind: "Error", Reason: err.Error()})
-	case status == http.StatusConflict || status == http.StatusNotFound:
+	case status == http.StatusConflict || status == http.StatusNotFound || status == http.StatusForbidden:
 		answer(w, http.StatusForbidden, client.Error{Kind: "Error", Reason: err.Error()})
 	default:
 		// The fault is the control plane's, so the runner should ask again.

@@ -29,7 +29,7 @@ func TestRoutesForTheAgent(t *testing.T) {
 		scriptedmodel.Script{When: "Serve it.", Replies: []scriptedmodel.Reply{{Tools: []scriptedmodel.ToolCall{{Name: "Bash", Input: background}}}, {Text: "Serving."}}},
 	)
 	p.Environ = append(p.Environ, "LANGFUSE_HOST="+langfuse.URL, "LANGFUSE_PUBLIC_KEY=public", "LANGFUSE_SECRET_KEY=dummy")
-	s := createOperated(t, p.Up(), "--prompt", "Remember the hats.")
+	s := createOperated(t, p.Up("--sandbox-path", p.Home), "--prompt", "Remember the hats.")
 	s.start()
 	s.do("events")
 
@@ -236,7 +236,7 @@ func TestRoutesShowOnlyATrustedRepositorysServers(t *testing.T) {
 
 	wary := greet()
 	assert.NoFileExists(t, wary.path("hooked"))
-	assert.Empty(t, wary.do("mcp status"))
+	assert.Equal(t, "ambient\n", wary.do("mcp status", "-o", "name"))
 
 	trusting := greet("--trust-repository")
 	assert.FileExists(t, trusting.path("hooked"))

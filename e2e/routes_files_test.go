@@ -18,7 +18,8 @@ import (
 
 func TestRoutesForFiles(t *testing.T) {
 	t.Parallel()
-	p := harness.Up(t, shell("Read the brief.", "cat in/brief.txt"))
+	p := harness.New(t, shell("Read the brief.", "cat in/brief.txt"))
+	p.Up("--sandbox-path", p.Home) // for the repositories that are added later
 	origin := commitFiles(t, p, "shop", map[string]string{"README": "one\ntwo\n"})
 	s := createOperated(t, p, "--repo-url", origin, "--prompt", "Read the brief.")
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"connectrpc.com/connect"
@@ -81,6 +82,11 @@ func TestTLSServesRESTAndGRPCAndFollowsItsFiles(t *testing.T) {
 	p := harness.New(t)
 	certFile, keyFile := filepath.Join(p.Home, "tls.crt"), filepath.Join(p.Home, "tls.key")
 	first := certify(t, certFile, keyFile)
+	server := p.Ambient("up", "--database-url", pgtest.URL(t), "--no-control-plane", "--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0",
+		"--tls-cert-file", certFile, "--tls-key-file", keyFile)
+	server.Await(`Console  https://`) // although it does not trust its own certificate
+	server.Stop(syscall.SIGTERM)
+
 	p.Environ = append(p.Environ, "SSL_CERT_FILE="+certFile)
 	p.Up("--no-control-plane", "--tls-cert-file", certFile, "--tls-key-file", keyFile)
 	assert.True(t, strings.HasPrefix(p.URL, "https://localhost:"), p.URL)

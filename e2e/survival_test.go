@@ -69,7 +69,7 @@ func (m *midTurn) finishTool() {
 // assertUndisturbed checks that the same runner finished the work.
 func (m *midTurn) assertUndisturbed() {
 	m.t.Helper()
-	m.assertAnsweredOnce(`Work\.`)
+	m.assertAnsweredOnce(`Work\.`, `(\n )? → .*`) // on a line of its own after a remark
 	assert.Contains(m.t, m.processes, m.Runner())
 	assert.Empty(m.t, m.Recorded(m.id, record.TypeSystem))
 	m.assertStopsCleanly()
@@ -78,8 +78,7 @@ func (m *midTurn) assertUndisturbed() {
 // assertReplaced checks that one new runner finished the work, and that the user can see why.
 func (m *midTurn) assertReplaced(why string) {
 	m.t.Helper()
-	m.assertAnsweredOnce(`Work\.\s*\|[^|]*cut short[^|]*`)
-	assert.Contains(m.t, m.run.Stdout.String(), "Bash(cat notes) → draft\n")
+	m.assertAnsweredOnce(`Work\.\s*\|[^|]*cut short[^|]*`, `\n● Bash\(cat notes\) → draft`)
 	assert.Regexp(m.t, `^[^|]*runner_replaced[^|]*`+why+`[^|]*\|[^|]*turn_cut_short[^|]*$`, strings.Join(m.Recorded(m.id, record.TypeSystem), "|"))
 	assert.EqualValues(m.t, 1, m.Session(m.id).SDKRestartCount)
 	for pid, command := range harness.ProcessesIn(m.t, m.Data) {
@@ -88,10 +87,10 @@ func (m *midTurn) assertReplaced(why string) {
 	m.assertStopsCleanly()
 }
 
-func (m *midTurn) assertAnsweredOnce(work string) {
+// assertAnsweredOnce takes patterns for what the agent was told of its work, and for what the user saw after the long tool began.
+func (m *midTurn) assertAnsweredOnce(work, shown string) {
 	m.t.Helper()
-	// The long tool's line lacks its result if a remark or a crash came first.
-	assert.Regexp(m.t, `^Starting\.\n(● Bash\(echo ran[^→\n]*\n)?● Bash.* → .*\nFinished\.\n$`, m.run.Succeed())
+	assert.Regexp(m.t, `^Starting\.\n● Bash\(echo ran[^→\n]*`+shown+`\nFinished\.\n$`, m.run.Succeed())
 	assert.Equal(m.t, "Two.\n", m.send.Succeed())
 	m.awaitRecorded(record.TypeAssistant, 5)
 	assert.Equal(m.t, []string{"Done.", "Starting.", "Finished.", "One.", "Two."}, m.Recorded(m.id, record.TypeAssistant))

@@ -19,7 +19,7 @@ func TestCtrlCLeavesNothingRunningAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t, answer("first", "One."), answer("second", "Two."))
 	p.Start()
-	assert.Contains(t, p.Server.Await(`(?s).*Ctrl-C`)[0], "your own rights")
+	assert.Contains(t, p.Server.Await(`(?s).*Ctrl-C`)[0], "Agents run in a sandbox")
 	ready, err := http.Get(p.URL + "/readyz")
 	require.NoError(t, err)
 	require.NoError(t, ready.Body.Close())

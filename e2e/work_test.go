@@ -27,6 +27,17 @@ func TestDemo(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(p.Home, ".acpctl"))
 }
 
+func TestTeam(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	team := filepath.Join(harness.Root(), "examples", "team", "team.sh")
+
+	output := harness.Start(t, harness.Environ(t, p.Home), "", team, filepath.Dir(harness.Program(t, "ambient"))).Succeed()
+
+	assert.Regexp(t, `(?s)From engineer.*ended as Completed.*From reviewer.*Approved.*The fix is made and reviewed`, output)
+	assert.Regexp(t, `(?s)== The reviewer.*PASS.*== The engineer's inbox.*reviewer.*Thank you`, output)
+}
+
 func TestAgentFixesATestAndRemembersIt(t *testing.T) {
 	t.Parallel()
 	p := harness.Up(t, append(harness.DemoScripts(t), answer("What did you change?", "The tr command."))...)

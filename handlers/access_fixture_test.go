@@ -56,10 +56,15 @@ func (s *shop) useIn(owner *sdk.Client, credential, project string) string {
 
 func (s *shop) sidecarToken(session, credential string) string {
 	s.t.Helper()
+	return s.tokenBeside(session, client.Runner{CredentialID: credential})
+}
+
+// tokenBeside gives a session a new runner, and returns the token of one of its sidecars.
+func (s *shop) tokenBeside(session string, sidecar client.Runner) string {
+	s.t.Helper()
 	controlPlane := s.ControlPlane()
-	runner := must(controlPlane.RegisterRunner(s.ctx, session, client.RunnerCreate{URL: "unix://" + s.t.TempDir()}))(s.t)
-	runner.CredentialID = credential
-	return must(controlPlane.IssueRunnerToken(s.ctx, session, runner))(s.t).Token
+	sidecar.RunnerID = must(controlPlane.RegisterRunner(s.ctx, session, client.RunnerCreate{URL: "unix://" + s.t.TempDir()}))(s.t).RunnerID
+	return must(controlPlane.IssueRunnerToken(s.ctx, session, sidecar))(s.t).Token
 }
 
 // listed returns the ids in a list, and holds its total to them.

@@ -40,13 +40,14 @@ var (
 	townPermissions = []string{
 		"role_binding:create", "role_binding:*", "role:update", "project_settings:*", "project:update", "agent:start", "agent:delete",
 		"session:update", "session:*", "session_message:*", "credential:read", "user:read", "api_token:list", "*:read", "*:delete",
+		"application:read", "application:*",
 	}
 )
 
 func newTown(t *testing.T, seed uint64) *town {
 	issuer := oidctest.Start(t)
 	verifier := must(authn.NewOIDC(authn.OIDCConfig{Issuer: issuer.URL, ClientID: oidctest.ClientID, Audience: oidctest.Audience}))(t)
-	s := newShop(t, func(c *handlers.Config) { c.OIDC = verifier })
+	s := newShop(t, withFileSources, func(c *handlers.Config) { c.OIDC = verifier })
 	s.ctx = t.Context()
 	w := &town{shop: s, random: rand.New(rand.NewPCG(seed, 0)), admin: s.Admin(), users: map[string]*sdk.Client{}}
 	first := s.newEstate(w.admin, nil)
@@ -98,9 +99,9 @@ func (w *town) bindings() []string {
 func TestListsShowExactlyWhatMayBeRead(t *testing.T) {
 	w := newTown(t, 1)
 	// Each list is filtered in SQL, and each read of one of its items is decided in CEL.
-	lists := []string{"/projects", "/sessions", "/credentials", "/project_settings", "/users", "/role_bindings"}
+	lists := []string{"/projects", "/sessions", "/credentials", "/project_settings", "/users", "/role_bindings", "/applications", "/approvals"}
 	for _, e := range w.estates[1:] {
-		lists = append(lists, e.fill("/projects/<project>/agents"))
+		lists = append(lists, e.fill("/projects/<project>/agents"), e.fill("/projects/<project>/scheduled-sessions"))
 	}
 	outcomes := map[bool]int{}
 	for round := range 8 {

@@ -28,14 +28,19 @@ func (s *Server) authenticate(ctx context.Context, c *call, operation string) er
 }
 
 func (s *Server) admitCaller(ctx context.Context, c *call) (err error) {
+	if c.token != "" {
+		if c.memo, err = s.memos.Do(ctx, struct{}{}); err != nil {
+			return err
+		}
+	}
 	if c.caller, err = s.identify(ctx, c); err != nil {
 		return err
 	}
-	// The control plane acts for everyone.
-	if c.caller.Type != authn.ControlPlane && !s.limiter.Request(c.callerKey()) {
+	// The control plane acts for everyone, and a sync must not use up its user's share.
+	if c.caller.Type != authn.ControlPlane && c.caller.Sync == nil && !s.limiter.Request(c.callerKey()) {
 		return apierr.TooManyRequests.New("you are over the limit of %d requests a second: wait, then try again", s.limiter.Rate)
 	}
-	c.grants, err = s.grantsOf(ctx, c.caller)
+	c.grants, err = s.grantsOf(ctx, c.memo, c.caller)
 	return err
 }
 
@@ -44,7 +49,11 @@ func (s *Server) authorize(ctx context.Context, c *call) error {
 	if c.rule.On == permissions.Public {
 		return nil
 	}
-	found, err := locate(ctx, s.db, c.target)
+	memo := c.memo
+	if c.memo = nil; !c.target.stamped() {
+		memo = nil
+	}
+	found, err := remember(memo, c.target, func() (located, error) { return locate(ctx, s.db, c.target) })
 	if err == nil {
 		c.found = found
 	}
@@ -72,6 +81,9 @@ func (c *call) decide() error {
 }
 
 func (c *call) allowed() bool {
+	if c.caller.Sync != nil && c.beyondSync() {
+		return false
+	}
 	switch c.rule.On {
 	case permissions.SignedIn:
 		return c.caller.Type == authn.User || c.operation == "whoami"

@@ -20,6 +20,9 @@ import (
 
 var publicRoutes = []string{"GET /version", "GET /auth/config"}
 
+// tradingRoutes take a flow's state or a one-time code in place of a token.
+var tradingRoutes = []string{"GET /oauth/callback", "POST /auth/sign_in"}
+
 // routes returns every operation of the schema that takes a token, aimed at shop's objects and the given session.
 func (s *shop) routes(session string) (routes []string) {
 	var schema struct {
@@ -34,7 +37,7 @@ func (s *shop) routes(session string) (routes []string) {
 	for path, methods := range schema.Paths {
 		delete(methods, "parameters")
 		for method := range methods {
-			if route := strings.ToUpper(method) + " " + fill.Replace(path); !slices.Contains(publicRoutes, route) {
+			if route := strings.ToUpper(method) + " " + fill.Replace(path); !slices.Contains(tradingRoutes, route) && !slices.Contains(publicRoutes, route) {
 				routes = append(routes, route)
 			}
 		}
@@ -106,7 +109,7 @@ func TestAdminsSeeEverythingButNoPersonActsAsThePlatform(t *testing.T) {
 	}
 }
 
-func TestARunnerMayOnlyReadAndAnswerItsOwnSession(t *testing.T) {
+func TestARunnerReadsAndAnswersNoSessionButItsOwn(t *testing.T) {
 	s := newShop(t)
 	own, other := s.start().ID, s.scratch()
 	runner := s.Runner(own)
@@ -115,7 +118,8 @@ func TestARunnerMayOnlyReadAndAnswerItsOwnSession(t *testing.T) {
 			assert.Equal(t, http.StatusNotFound, s.call(runner, route, "{}").status, route)
 		}
 	}
-	assert.Empty(t, must(runner.ListProjects(s.ctx, nil))(t).Items)
+	must(s.alice.CreateProject(s.ctx, client.ProjectCreate{Name: "blog"}))(t)
+	assert.Equal(t, []string{"shop"}, s.listed(runner, "/projects"))
 	assert.Equal(t, []string{s.fixer.ID}, s.listed(runner, "/projects/shop/agents"))
 	assert.Equal(t, []client.Session{s.session(own)}, must(runner.ListSessions(s.ctx, nil))(t).Items)
 	for _, eventType := range []string{"user", "USER"} {

@@ -59,6 +59,9 @@ func (s *Server) CreateAgent(ctx context.Context, req *oas.AgentCreate, params o
 		agent := rows.NewAgent(newID())
 		rows.ApplyAgentCreate(&agent, req)
 		agent.ProjectID, agent.OwnerUserID = params.ProjectID, callOf(ctx).caller.Name
+		if err := checkControls(ctx, agent.ProjectID, controls{}, controlsOfAgent(&agent)); err != nil {
+			return nil, err
+		}
 		return t.saveAgent(ctx, &agent)
 	})
 }
@@ -70,8 +73,10 @@ func (s *Server) UpdateAgent(ctx context.Context, req *oas.AgentPatch, _ oas.Upd
 		if err != nil {
 			return nil, err
 		}
+		before := controlsOfAgent(&agent)
 		rows.ApplyAgentPatch(&agent, req)
-		if err := cmp.Or(checkMatch(ctx, agent.UpdatedAt), changeKeys(req, agent.Labels, agent.Annotations)); err != nil {
+		err = cmp.Or(checkMatch(ctx, agent.UpdatedAt), changeKeys(req, agent.Labels, agent.Annotations), checkControls(ctx, agent.ProjectID, before, controlsOfAgent(&agent)))
+		if err != nil {
 			return nil, err
 		}
 		return t.saveAgent(ctx, &agent)
@@ -123,10 +128,18 @@ func (s *Server) DeleteAgent(ctx context.Context, _ oas.DeleteAgentParams) error
 		if err := t.AgentOrphanChildren(ctx, db.AgentOrphanChildrenParams{ProjectID: at.Project, ParentID: &at.Agent}); err != nil {
 			return err
 		}
+		if err := t.ScheduledSessionDelete(ctx, db.ScheduledSessionDeleteParams{AgentID: at.Agent}); err != nil {
+			return err
+		}
 		sessions, err := t.deleteSessions(ctx, at.Project, db.SessionDeleteParams{AgentID: at.Agent})
 		if err != nil {
 			return err
 		}
 		return t.RoleBindingDeleteOn(ctx, db.RoleBindingDeleteOnParams{AgentIds: deleted, SessionIds: sessions})
 	})
+}
+
+// AnnotateAgent changes single annotations.
+func (s *Server) AnnotateAgent(ctx context.Context, req *oas.Annotate, _ oas.AnnotateAgentParams) (*oas.Agent, error) {
+	return s.UpdateAgent(ctx, &oas.AgentPatch{AnnotationChanges: oas.NewOptNilChanges(req.Changes.Value)}, oas.UpdateAgentParams{})
 }

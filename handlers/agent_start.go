@@ -24,7 +24,7 @@ func (s *Server) StartAgent(ctx context.Context, req oas.OptAgentStart, _ oas.St
 			active, err := t.SessionGet(ctx, *agent.CurrentSessionID)
 			return &oas.StartAgentOK{Session: showSession(&active)}, err
 		}
-		session := newSession(project.ID, agent)
+		session := newSession(&project, agent, byCaller(ctx))
 		rows.ApplyAgentStart(&session, &req.Value)
 		text, err := t.createSession(ctx, &project, agent, &session, req.Value.Start.Or(true))
 		return &oas.StartAgentCreated{Created: true, Session: showSession(&session), StartContext: text, StartingPrompt: text}, err
@@ -41,7 +41,7 @@ func (s *Server) PreviewAgentStart(ctx context.Context, params oas.PreviewAgentS
 	if err != nil {
 		return nil, err
 	}
-	start, err := gatherStartContext(ctx, s.db, &project, &agent, params.Prompt.Value)
+	start, err := gatherStartContext(ctx, s.db, &project, &agent, params.Prompt.Value, true)
 	text := start.String()
 	return &oas.StartPreview{StartContext: text, StartingPrompt: text}, err
 }
@@ -56,10 +56,11 @@ func (t *tx) lockForStart(ctx context.Context, at policy.Place) (db.Project, *db
 	return project, &agent, err
 }
 
-// newSession returns a session with what its agent, if it has one, hands down.
-func newSession(project string, agent *db.Agent) db.Session {
+// newSession returns a session with what its project and its agent, if it has one, hand down.
+func newSession(project *db.Project, agent *db.Agent, by cause) db.Session {
 	session := rows.NewSession(newID())
-	session.ProjectID = project
+	session.ProjectID, session.MCPServers = project.ID, project.MCPServers
+	session.CreatedByUserID, session.StartedBySessionID, session.Hops = by.user, by.session, by.hops
 	if agent == nil {
 		return session
 	}

@@ -70,10 +70,13 @@ func TestStartStoresThePreviewedContextAndDrainsTheInbox(t *testing.T) {
 func TestStartingAnActiveAgentChangesNothing(t *testing.T) {
 	s := newShop(t)
 	assert.Equal(t, http.StatusCreated, s.call(s.alice, "POST "+agentPath+"/start", "").status)
+	id := s.activeSession("fixer")
+	assert.Empty(t, s.messages(id), "an agent with nothing to act on waits for a message")
+	s.say(id, "Now.")
 	s.leave("Later.")
 	assert.Equal(t, http.StatusOK, s.call(s.alice, "POST "+agentPath+"/start", `{"prompt": "Again."}`).status)
 	assert.Equal(t, []string{"Later."}, s.unread())
-	assert.Empty(t, s.messages(s.start().ID), "an agent with nothing to act on waits for a message")
+	assert.Len(t, s.messages(s.start().ID), 1)
 }
 
 func TestFieldsOfAStartOverrideTheAgents(t *testing.T) {

@@ -51,17 +51,19 @@ func (s *Server) CreateAPIToken(ctx context.Context, req *oas.APITokenCreate) (*
 	case !expiry.After(now) || expiry.After(now.AddDate(0, 0, maxTokenDays)):
 		return nil, apierr.Invalid.New("expires_at must lie within the next %d days", maxTokenDays)
 	}
-	secret := apiTokenPrefix + rand.Text() + rand.Text()
 	return inTx(ctx, s, func(ctx context.Context, t *tx) (*oas.IssuedAPIToken, error) {
-		token, err := t.APITokenCreate(ctx, db.APITokenCreateParams{
-			ID: newID(), Name: req.Name, UserID: caller.Name, Hash: hashToken(secret), ExpiresAt: expiry,
-		})
-		if violates(err, "api_tokens_name") {
-			return nil, apierr.Conflict.New("you have a token named %q already: revoke it, or choose another name", req.Name)
-		}
-		t.about(kindAPIToken, token.ID)
-		return &oas.IssuedAPIToken{Token: secret, APIToken: rows.APIToken(&token)}, err
+		return t.issueToken(ctx, caller.Name, req.Name, expiry)
 	})
+}
+
+func (t *tx) issueToken(ctx context.Context, username, name string, expiry time.Time) (*oas.IssuedAPIToken, error) {
+	secret := apiTokenPrefix + rand.Text() + rand.Text()
+	token, err := t.APITokenCreate(ctx, db.APITokenCreateParams{ID: newID(), Name: name, UserID: username, Hash: hashToken(secret), ExpiresAt: expiry})
+	if violates(err, "api_tokens_name") {
+		return nil, apierr.Conflict.New("you have a token named %q already: revoke it, or choose another name", name)
+	}
+	t.about(kindAPIToken, token.ID)
+	return &oas.IssuedAPIToken{Token: secret, APIToken: rows.APIToken(&token)}, err
 }
 
 // DeleteAPIToken revokes a token.
@@ -74,8 +76,8 @@ func (s *Server) DeleteAPIToken(ctx context.Context, _ oas.DeleteAPITokenParams)
 	})
 }
 
-func (s *Server) identifyAPIToken(ctx context.Context, secret string) (authn.Identity, error) {
-	token, err := s.db.APITokenByHash(ctx, hashToken(secret))
+func (s *Server) identifyAPIToken(ctx context.Context, known *memo, secret string) (authn.Identity, error) {
+	token, err := remember(known, secret, func() (db.APITokenByHashRow, error) { return s.db.APITokenByHash(ctx, hashToken(secret)) })
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return authn.Identity{}, apierr.Unauthenticated.New("the API token was revoked, or is not this server's: create another")

@@ -46,7 +46,8 @@ func (t *tx) writeEvent(ctx context.Context) error {
 	if t.unaudited {
 		return nil
 	}
-	t.event.Detail = cmp.Or(t.event.Detail, fieldNames(callOf(ctx).body))
+	c := callOf(ctx)
+	t.event.Detail = c.namingApplication(cmp.Or(t.event.Detail, fieldNames(c.body)))
 	return t.AuditEventCreate(ctx, t.event)
 }
 
@@ -63,7 +64,9 @@ func fieldNames(body []byte) string {
 func (s *Server) auditRefusal(ctx context.Context, c *call) {
 	ctx, cancel := detach(ctx)
 	defer cancel()
-	if err := s.db.AuditEventCreate(ctx, c.event(outcomeRefused)); err != nil {
+	event := c.event(outcomeRefused)
+	event.Detail = c.namingApplication("")
+	if err := s.db.AuditEventCreate(ctx, event); err != nil {
 		s.Log.ErrorContext(ctx, "could not audit a refusal", "operation", c.operation, "operation_id", c.id, "error", err)
 	}
 }

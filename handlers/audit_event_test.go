@@ -22,7 +22,7 @@ func TestTheAuditLogHoldsChangesRefusalsAndTokenReads(t *testing.T) {
 	s.useIn(s.alice, hub, "shop")
 	session := s.scratch()
 	s.say(session, "Private words.")
-	must(s.Dial(s.InternalURL, s.sidecarToken(session, hub)).GetCredentialToken(s.ctx, hub))(t)
+	must(s.Dial(s.InternalURL, s.sidecarToken(session, hub)).GetCredentialToken(s.ctx, hub, nil))(t)
 
 	var told []string
 	for _, event := range slices.Backward(must(s.alice.ListAuditEvents(s.ctx, nil))(t).Items) {

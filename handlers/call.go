@@ -17,6 +17,7 @@ type call struct {
 	token    string
 	header   http.Header
 	epoch    *epoch // the one in which it began
+	memo     *memo  // good only until it has been admitted
 
 	caller authn.Identity
 	grants *policy.Grants

@@ -3,36 +3,33 @@ package handlers
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/handlers/apierr"
 	"github.com/ambient-fleet/ambient/handlers/authn"
-	"github.com/ambient-fleet/ambient/handlers/policy"
 )
 
 // identify says who a call's token stands for.
 func (s *Server) identify(ctx context.Context, c *call) (caller authn.Identity, err error) {
+	if syncing, ok := ctx.Value(syncKey{}).(authn.Identity); ok {
+		return syncing, nil
+	}
 	switch {
 	case c.token == "":
 		return caller, apierr.Unauthenticated.New("this needs a token: run acpctl login, or send the header Authorization: Bearer TOKEN")
 	case strings.HasPrefix(c.token, apiTokenPrefix):
-		return s.identifyAPIToken(ctx, c.token)
+		return s.identifyAPIToken(ctx, c.memo, c.token)
 	case s.OIDC == nil || s.Signer.Claims(c.token):
-		caller, err = s.Signer.Verify(c.token)
+		if caller, err = remember(c.memo, c.token, func() (authn.Identity, error) { return s.Signer.Verify(c.token) }); time.Now().After(caller.ExpiresAt) {
+			caller, err = s.Signer.Verify(c.token) // which says why
+		}
 	default:
 		caller, err = s.OIDC.Verify(ctx, c.token)
 	}
 	switch {
-	case errors.Is(err, authn.ErrIssuerUnreachable):
-		s.Log.WarnContext(ctx, "cannot check a token", "error", err)
-		return authn.Identity{}, apierr.Unavailable.New("the server cannot reach its OIDC issuer to check the token: try again")
 	case err != nil:
-		return authn.Identity{}, apierr.Unauthenticated.New("%v", err)
+		return authn.Identity{}, s.refuseToken(ctx, err)
 	case caller.Type == authn.User:
 		return caller, s.sight(ctx, c.epoch, caller)
 	case caller.Type != authn.ControlPlane && !c.internal:
@@ -41,87 +38,13 @@ func (s *Server) identify(ctx context.Context, c *call) (caller authn.Identity, 
 	return caller, nil
 }
 
-// grantsOf reads what a caller may do now.
-func (s *Server) grantsOf(ctx context.Context, caller authn.Identity) (*policy.Grants, error) {
-	switch caller.Type {
-	case authn.User:
-		return userGrants(ctx, s.db, s.policy, caller)
-	case authn.ControlPlane:
-		return s.policy.Grants(policy.Bind(policy.RoleControlPlane, policy.Global, policy.Place{})), nil
-	case authn.Runner, authn.Sidecar:
-		return s.sessionGrants(ctx, caller)
+// refuseToken tells a bad token from one that cannot be checked just now.
+func (s *Server) refuseToken(ctx context.Context, err error) error {
+	if errors.Is(err, authn.ErrIssuerUnreachable) {
+		s.Log.WarnContext(ctx, "cannot check a token", "error", err)
+		return apierr.Unavailable.New("the server cannot reach its OIDC issuer to check the token: try again")
 	}
-	return nil, apierr.Unauthenticated.New("the token is of a kind that this server does not know")
-}
-
-func userGrants(ctx context.Context, queries *db.Queries, rules *policy.Policy, user authn.Identity) (*policy.Grants, error) {
-	var groups []string // nil means those of the last sign-in
-	if user.Profile != nil {
-		groups = append([]string{}, user.Profile.Groups...)
-	}
-	stored, err := queries.RoleBindingsOf(ctx, db.RoleBindingsOfParams{Username: user.Name, Groups: groups})
-	if err != nil {
-		return nil, err
-	}
-	bindings := make([]policy.Binding, 0, len(stored)+1)
-	for _, row := range stored {
-		at := policy.Place{Project: row.ProjectID, Agent: row.AgentID, Session: row.SessionID, Credential: row.CredentialID}
-		binding := policy.Binding{ID: row.ID, Group: row.GroupName, Role: row.RoleName, Permissions: row.Permissions, Scope: policy.Scope(row.Scope), Place: at}
-		if row.RoleName == "" {
-			binding = policy.Bind(policy.RoleAssignee, policy.Session, at)
-		}
-		credentials, err := credentialsSeenThrough(ctx, queries, rules, binding)
-		if err != nil {
-			return nil, err
-		}
-		bindings = append(append(bindings, binding), credentials...)
-	}
-	return rules.Grants(append(bindings, policy.Bind(policy.RoleSelf, policy.User, policy.Place{User: user.Name}))...), nil
-}
-
-// credentialsSeenThrough lets whoever may read credentials in a project read those that are bound there.
-func credentialsSeenThrough(ctx context.Context, queries *db.Queries, rules *policy.Policy, binding policy.Binding) (seen []policy.Binding, err error) {
-	const read = "credential:read"
-	if binding.Scope != policy.Project || !rules.Permits(binding.Permissions, read) {
-		return nil, nil
-	}
-	ids, err := queries.CredentialsBoundIn(ctx, binding.Place.Project)
-	for _, id := range ids {
-		binding.Scope, binding.Place, binding.Permissions = policy.Credential, policy.Place{Credential: id}, []string{read}
-		seen = append(seen, binding)
-	}
-	return seen, err
-}
-
-// sessionGrants are a runner's or a sidecar's. They last while the runner is its session's, and
-// never exceed what the session's creator may do.
-func (s *Server) sessionGrants(ctx context.Context, caller authn.Identity) (*policy.Grants, error) {
-	session, err := s.db.SessionHead(ctx, caller.Name)
-	if errors.Is(err, pgx.ErrNoRows) || err == nil && session.RunnerID != caller.RunnerID {
-		return nil, apierr.Unauthenticated.New("this runner was replaced, or its session has ended")
-	} else if err != nil {
-		return nil, err
-	}
-	creator, err := userGrants(ctx, s.db, s.policy, authn.Identity{Type: authn.User, Name: session.CreatedByUserID})
-	if err != nil {
-		return nil, err
-	}
-	at := placeOfHead(&session)
-	if caller.Type == authn.Sidecar {
-		gets, err := s.sessionGets(ctx, at, caller.CredentialID)
-		if !gets || !creator.Allow("session_message:create", at) {
-			return s.policy.Grants(), err
-		}
-		return s.policy.Grants(policy.Bind(policy.RoleTokenReader, policy.Credential, policy.Place{Credential: caller.CredentialID})), nil
-	}
-	bindings := []policy.Binding{policy.Bind(policy.RoleRunner, policy.Session, at)}
-	if at.Agent != "" {
-		// Bound on the agent, the whole role would reach the agent's other sessions.
-		onAgent := policy.Bind(policy.RoleRunner, policy.Agent, policy.Place{Project: at.Project, Agent: at.Agent})
-		onAgent.Permissions = slices.DeleteFunc(slices.Clone(onAgent.Permissions), func(p string) bool { return strings.HasPrefix(p, "session") })
-		bindings = append(bindings, onAgent)
-	}
-	return s.policy.Grants(bindings...).Within(creator), nil
+	return apierr.Unauthenticated.New("%v", err)
 }
 
 // resight is how often a user who keeps calling is written to the database.

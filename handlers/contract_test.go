@@ -14,13 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/gitops/gittest"
 	"github.com/ambient-fleet/ambient/sdk"
 	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 // A new operation takes one line here. Those that a runner answers go to a fake one.
 func TestEveryOperationKeepsToTheSchema(t *testing.T) {
-	s := newShop(t)
+	s, provider := newShopWithOAuth(t, withFileSources)
 	c, ctx := newContract(t), s.ctx
 	admin, controlPlane := c.api(s.Admin()), c.api(s.ControlPlane())
 	labels, document := wire.StringMap{"env": "dev"}, wire.Document(`[{"url": "https://example.com/shop.git"}]`)
@@ -62,6 +63,16 @@ func TestEveryOperationKeepsToTheSchema(t *testing.T) {
 
 	registered := must(controlPlane.RegisterRunner(ctx, session, client.RunnerCreate{URL: "unix://" + t.TempDir() + "/absent"}))(t)
 	runner := c.api(s.Dial(s.InternalURL, must(controlPlane.IssueRunnerToken(ctx, session, registered))(t).Token))
+	must(runner.AnnotateProject(ctx, "blog", client.Annotate{Changes: wire.Changes{"plan": new("Write.")}}))(t)
+	must(runner.AnnotateAgent(ctx, "blog", agent, client.Annotate{Changes: wire.Changes{"plan": nil}}))(t)
+	must(admin.CreateAgent(ctx, "blog", client.AgentCreate{Name: "editor"}))(t)
+	must(runner.DelegateToAgent(ctx, "blog", "editor", client.Delegation{Prompt: "Edit."}))(t)
+	must(runner.GetAgentResult(ctx, "blog", "editor"))(t)
+	gateway := must(controlPlane.IssueRunnerToken(ctx, session, client.Runner{RunnerID: registered.RunnerID, Gateway: true}))(t)
+	meter := c.api(s.Dial(s.InternalURL, gateway.Token))
+	must(meter.ReviewModelCall(ctx, session, client.PlannedCall{Model: "m"}))(t)
+	require.NoError(t, meter.RecordModelCall(ctx, session, client.ModelUsage{Key: "1", Model: "m", InputTokens: 1}))
+	must(admin.GetUsage(ctx, nil))(t)
 	must(runner.RecordSessionMessage(ctx, session, nil, client.RecordCreate{EventType: "assistant", Payload: "Done.", ReplyTo: 1}))(t)
 	require.NoError(t, runner.ReportSessionProgress(ctx, session, client.Progress{SettledSeq: 1, SDKSessionID: "abc"}))
 	must(admin.Raw.StreamSessionEvents(ctx, session, nil))(t)
@@ -107,6 +118,38 @@ func TestEveryOperationKeepsToTheSchema(t *testing.T) {
 	require.NoError(t, controlPlane.RecordPodEvents(ctx, session, client.PodEvents{Events: []client.PodEvent{{Key: "1", CreatedAt: time.Now(), Type: "Normal"}}}))
 	must(controlPlane.ReportRunnerExit(ctx, session, client.RunnerExit{RunnerID: registered.RunnerID, Reason: "Killed", Message: "It was killed."}))(t)
 
+	s.hook(signedHook)
+	asking := s.run(s.scratch())
+	must(c.api(asking.api).ReviewToolCall(ctx, asking.id, shell("ls")))(t)
+	must(admin.Approve(ctx, asking.askUnconfined(), client.Decision{}))(t)
+	must(admin.Deny(ctx, asking.askUnconfined(), client.Decision{Message: "No."}))(t)
+	must(admin.GetApproval(ctx, asking.askUnconfined()))(t)
+	must(admin.ListApprovals(ctx, nil))(t)
+	assert.NotEmpty(t, must(admin.ListNotifications(ctx, "shop", nil))(t).Items)
+
+	must(admin.CreateScheduledSession(ctx, "shop", client.ScheduledSessionCreate{Name: "nightly", AgentID: "fixer", Schedule: rarely, Labels: labels}))(t)
+	must(admin.UpdateScheduledSession(ctx, "shop", "nightly", nil, client.ScheduledSessionPatch{Timezone: new("Europe/Paris")}))(t)
+	must(admin.SuspendScheduledSession(ctx, "shop", "nightly"))(t)
+	must(admin.ResumeScheduledSession(ctx, "shop", "nightly"))(t)
+	must(admin.TriggerScheduledSession(ctx, "shop", "nightly"))(t)
+	must(admin.GetScheduledSession(ctx, "shop", "nightly"))(t)
+	must(admin.ListScheduledSessions(ctx, "shop", nil))(t)
+	must(admin.ListScheduleSessions(ctx, "shop", "nightly", nil))(t)
+	must(admin.ListScheduleRuns(ctx, "shop", "nightly", nil))(t)
+	require.NoError(t, admin.DeleteScheduledSession(ctx, "shop", "nightly"))
+
+	fleet := gittest.New(t)
+	fleet.Commit(gittest.Files{"kustomization.yaml": "resources: [fixer.yaml]", "fixer.yaml": "{kind: Agent, name: fixer, prompt: You fix.}"})
+	must(admin.CreateApplication(ctx, client.ApplicationCreate{Name: "fleet", SourceRepoURL: "file://" + fleet.Dir, SourcePath: ".", DestinationProject: "shop"}))(t)
+	must(admin.UpdateApplication(ctx, "fleet", nil, client.ApplicationPatch{Labels: labels}))(t)
+	must(admin.RefreshApplication(ctx, "fleet"))(t)
+	assert.NotEmpty(t, must(admin.GetApplicationStatus(ctx, "fleet"))(t).ResourceStatus)
+	must(admin.SyncApplication(ctx, "fleet", client.SyncRequest{}))(t)
+	must(admin.GetApplication(ctx, "fleet"))(t)
+	must(admin.ListApplications(ctx, nil))(t)
+	must(admin.ListApplicationSyncs(ctx, "fleet", nil))(t)
+	require.NoError(t, admin.DeleteApplication(ctx, "fleet"))
+
 	user := must(admin.CreateUser(ctx, client.UserCreate{Username: "bob", Name: "Bob", Labels: labels}))(t).ID
 	must(admin.UpdateUser(ctx, user, nil, client.UserPatch{Email: new("bob@example.com")}))(t)
 	must(admin.GetUser(ctx, user))(t)
@@ -120,8 +163,9 @@ func TestEveryOperationKeepsToTheSchema(t *testing.T) {
 	credential := must(admin.CreateCredential(ctx, client.CredentialCreate{Name: "forge", Provider: "github", Token: "secret"}))(t).ID
 	must(admin.UpdateCredential(ctx, credential, nil, client.CredentialPatch{URL: new("https://git.example.com"), Labels: labels}))(t)
 	must(admin.GetCredential(ctx, credential))(t)
+	must(admin.CompareCredentialToken(ctx, credential, client.CredentialSecret{Token: "secret"}))(t)
 	must(admin.ListCredentials(ctx, nil))(t)
-	must(controlPlane.GetCredentialToken(ctx, credential))(t)
+	must(controlPlane.GetCredentialToken(ctx, credential, nil))(t)
 
 	binding := must(admin.CreateRoleBinding(ctx, client.RoleBindingCreate{RoleID: role, Scope: "agent", AgentID: agent, UserID: "bob"}))(t).ID
 	must(admin.CreateRoleBinding(ctx, client.RoleBindingCreate{RoleID: "credential:viewer", Scope: "credential", CredentialID: credential, SessionID: session}))(t)
@@ -134,9 +178,11 @@ func TestEveryOperationKeepsToTheSchema(t *testing.T) {
 	must(admin.ListCredentialRoleBindings(ctx, credential, nil))(t)
 	must(admin.ListUserRoleBindings(ctx, user, nil))(t)
 	must(admin.GetSessionCredentials(ctx, session))(t)
+	must(admin.FinishOAuth(ctx, provider.agree(must(admin.GetOAuthURL(ctx, s.scratch(), "github"))(t).URL)))(t)
 
 	token := must(admin.CreateAPIToken(ctx, client.APITokenCreate{Name: "nightly"}))(t).APIToken.ID
 	must(admin.ListAPITokens(ctx, nil))(t)
+	must(admin.SignIn(ctx, linkCode(t, admin)))(t)
 	must(admin.ListAuditEvents(ctx, nil))(t)
 
 	must(admin.StopSession(ctx, session))(t)

@@ -3,14 +3,16 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"net/url"
+	"crypto/subtle"
 	"slices"
+	"time"
 
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/gen/oas"
 	"github.com/ambient-fleet/ambient/gen/rows"
 	"github.com/ambient-fleet/ambient/handlers/apierr"
 	"github.com/ambient-fleet/ambient/handlers/policy"
+	"github.com/ambient-fleet/ambient/internal/fleet"
 )
 
 var credentials = listing[db.Credential, oas.Credential]{
@@ -39,12 +41,15 @@ func (s *Server) CreateCredential(ctx context.Context, req *oas.CredentialCreate
 		if err != nil {
 			return nil, err
 		}
-		_, err = t.RoleBindingGrant(ctx, db.RoleBindingGrantParams{
-			ID: newID(), Role: policy.RoleCredentialOwner, Scope: string(policy.Credential),
-			UserID: &callOf(ctx).caller.Name, CredentialID: &credential.ID,
-		})
-		return saved, err
+		return saved, cmp.Or(t.grantOwnership(ctx, credential.ID), t.noteSyncedCredential(ctx, credential.ID))
 	})
+}
+
+func (t *tx) grantOwnership(ctx context.Context, credential string) error {
+	_, err := t.RoleBindingGrant(ctx, db.RoleBindingGrantParams{
+		ID: newID(), Role: policy.RoleCredentialOwner, Scope: string(policy.Credential), UserID: &callOf(ctx).caller.Name, CredentialID: &credential,
+	})
+	return err
 }
 
 // UpdateCredential changes the fields that the request holds.
@@ -65,10 +70,11 @@ func (s *Server) UpdateCredential(ctx context.Context, req *oas.CredentialPatch,
 
 // saveCredential keeps the stored token unless it is given one. Clients that cannot read it send it back empty.
 func (s *Server) saveCredential(ctx context.Context, t *tx, credential *db.Credential, token oas.OptNilString) (_ *oas.Credential, err error) {
-	if u, err := url.Parse(credential.URL); credential.URL != "" && (err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http") {
-		return nil, apierr.Invalid.New("url must be like https://git.example.com, with no user or password in it")
+	if err := fleet.CheckCredentialURL(credential.Provider, credential.URL); err != nil {
+		return nil, apierr.Invalid.New("url %v", err)
 	}
 	if token.Value != "" {
+		credential.Oauth = false
 		if credential.SealedToken, err = s.Keyring.Seal(credential.ID, token.Value); err != nil {
 			return nil, apierr.Invalid.New("%v", err)
 		}
@@ -96,28 +102,56 @@ func (s *Server) DeleteCredential(ctx context.Context, _ oas.DeleteCredentialPar
 }
 
 // GetCredentialToken returns a token, once the read is in the audit log.
-func (s *Server) GetCredentialToken(ctx context.Context, _ oas.GetCredentialTokenParams) (*oas.CredentialToken, error) {
+func (s *Server) GetCredentialToken(ctx context.Context, params oas.GetCredentialTokenParams) (*oas.CredentialToken, error) {
 	c := callOf(ctx)
 	credential, err := s.db.CredentialFind(ctx, c.found.id)
 	if err != nil {
 		return nil, err
 	}
-	token, err := s.Keyring.Open(credential.ID, credential.SealedToken)
+	token, err := s.usableToken(ctx, &credential)
 	if err != nil {
-		return nil, apierr.Internal.New("credential %q cannot be read, because %v: correct the server's keyring, or store the token again", credential.Name, err)
+		return nil, err
+	}
+	c.responseHeader.Set("Cache-Control", "no-store")
+	answer := &oas.CredentialToken{
+		CredentialID: credential.ID, Provider: oas.Provider(credential.Provider), URL: optional(credential.URL), Email: optional(credential.Email),
+		Version: optional(credential.UpdatedAt.UTC().Format(time.RFC3339Nano)), OAuth: oas.OptBool{Value: true, Set: credential.Oauth},
+	}
+	if params.KnownVersion == answer.Version {
+		return answer, nil
 	}
 	event := c.event(outcomeAllowed)
 	if session, err := s.db.SessionHead(ctx, c.caller.Name); err == nil { // so that the project's owners see a sidecar's reads
 		event.ProjectID = session.ProjectID
 	}
-	if err := s.db.AuditEventCreate(ctx, event); err != nil {
+	answer.Token = token
+	return answer, s.db.AuditEventCreate(ctx, event)
+}
+
+// CompareCredentialToken says whether a token is the stored one.
+func (s *Server) CompareCredentialToken(ctx context.Context, req *oas.CredentialSecret, _ oas.CompareCredentialTokenParams) (*oas.Comparison, error) {
+	credential, err := s.db.CredentialFind(ctx, callOf(ctx).found.id)
+	if err != nil {
 		return nil, err
 	}
-	shown := rows.Credential(&credential)
-	c.responseHeader.Set("Cache-Control", "no-store")
-	return &oas.CredentialToken{
-		CredentialID: shown.ID, Provider: shown.Provider, Token: token, URL: optional(credential.URL), Email: optional(credential.Email),
-	}, nil
+	token, err := s.openToken(&credential)
+	return &oas.Comparison{Same: subtle.ConstantTimeCompare([]byte(token), []byte(req.Token.Value)) == 1}, err
+}
+
+// usableToken is what the credential's provider accepts now.
+func (s *Server) usableToken(ctx context.Context, credential *db.Credential) (string, error) {
+	if credential.Oauth {
+		return s.accessToken(ctx, credential)
+	}
+	return s.openToken(credential)
+}
+
+func (s *Server) openToken(credential *db.Credential) (string, error) {
+	token, err := s.Keyring.Open(credential.ID, credential.SealedToken)
+	if err != nil {
+		return "", apierr.Internal.New("credential %q cannot be read, because %v: correct the server's keyring, or store the token again", credential.Name, err)
+	}
+	return token, nil
 }
 
 // GetSessionCredentials says which credential a session gets for each provider.

@@ -75,14 +75,14 @@ func TestASidecarReadsItsCredentialWhileTheSessionGetsIt(t *testing.T) {
 	token := s.sidecarToken(s.start().ID, hub)
 	sidecar := s.Dial(s.InternalURL, token)
 	s.succeed(s.alice, "PATCH /credentials/hub", `{"token":"","description":"Keeps its token."}`)
-	assert.Equal(t, "secret-hub", must(sidecar.GetCredentialToken(s.ctx, hub))(t).Token)
+	assert.Equal(t, "secret-hub", must(sidecar.GetCredentialToken(s.ctx, hub, nil))(t).Token)
 	s.succeed(s.alice, "PATCH /credentials/hub", `{"token":"newer"}`)
-	assert.Equal(t, "newer", must(sidecar.GetCredentialToken(s.ctx, hub))(t).Token)
+	assert.Equal(t, "newer", must(sidecar.GetCredentialToken(s.ctx, hub, nil))(t).Token)
 
-	assertRefused(t, errOf(s.Dial(s.URL, token).GetCredentialToken(s.ctx, hub)), http.StatusUnauthorized, "internal listener")
-	assertRefused(t, errOf(s.Dial(s.URL, s.ControlPlaneToken()).GetCredentialToken(s.ctx, hub)), http.StatusForbidden, "internal listener")
+	assertRefused(t, errOf(s.Dial(s.URL, token).GetCredentialToken(s.ctx, hub, nil)), http.StatusUnauthorized, "internal listener")
+	assertRefused(t, errOf(s.Dial(s.URL, s.ControlPlaneToken()).GetCredentialToken(s.ctx, hub, nil)), http.StatusForbidden, "internal listener")
 	require.NoError(t, s.alice.DeleteRoleBinding(s.ctx, use))
-	assertRefused(t, errOf(sidecar.GetCredentialToken(s.ctx, hub)), http.StatusNotFound, hub)
+	assertRefused(t, errOf(sidecar.GetCredentialToken(s.ctx, hub, nil)), http.StatusNotFound, hub)
 }
 
 func TestKeysRotateAndAWrongKeyringIsRefused(t *testing.T) {
@@ -116,10 +116,10 @@ func TestKeysRotateAndAWrongKeyringIsRefused(t *testing.T) {
 	assert.Equal(t, 2, reseal(second, false))
 	keys = second
 	reader := s.Replica().ControlPlane()
-	assert.Equal(t, "secret-hub", must(reader.GetCredentialToken(s.ctx, hub))(t).Token)
+	assert.Equal(t, "secret-hub", must(reader.GetCredentialToken(s.ctx, hub, nil))(t).Token)
 
 	must(s.Pool.Exec(s.ctx, `UPDATE credentials SET sealed_token = (SELECT sealed_token FROM credentials WHERE id = $1)`, hub))(t)
-	assertRefused(t, errOf(reader.GetCredentialToken(s.ctx, tickets)), http.StatusInternalServerError, "damaged")
+	assertRefused(t, errOf(reader.GetCredentialToken(s.ctx, tickets, nil)), http.StatusInternalServerError, "damaged")
 }
 
 func TestNoTokenReachesTheDatabaseTheLogOrAnAnswer(t *testing.T) {
@@ -134,7 +134,7 @@ func TestNoTokenReachesTheDatabaseTheLogOrAnAnswer(t *testing.T) {
 	hub := s.credential(ci, "hub", "github")
 	s.useIn(ci, hub, "shop")
 	sidecarToken := s.sidecarToken(s.start().ID, hub)
-	assert.Equal(t, planted, must(s.Dial(s.InternalURL, sidecarToken).GetCredentialToken(s.ctx, hub))(t).Token)
+	assert.Equal(t, planted, must(s.Dial(s.InternalURL, sidecarToken).GetCredentialToken(s.ctx, hub, nil))(t).Token)
 
 	var answers, dump string
 	for _, body := range []string{

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -56,6 +57,8 @@ func refusalFor(c *call, err error) *apierr.Error {
 		return apierr.Invalid.New("a value in the request cannot be stored: it holds a NUL character or is out of range")
 	case code == "53100":
 		return apierr.Unavailable.New("the database's disk is full, and nothing was stored: free some space, then try again")
+	case errors.Is(err, syscall.ENOSPC):
+		return apierr.Unavailable.New("the server's disk is full, and nothing was stored: free some space, then try again")
 	case unreachable, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, pgconn.ErrConnClosed),
 		strings.HasPrefix(code, "08"), strings.HasPrefix(code, "53"), strings.HasPrefix(code, "57"):
 		return errDatabaseDown
@@ -99,4 +102,11 @@ func (s *Server) refusePath(w http.ResponseWriter, r *http.Request) {
 func (s *Server) refuseMethod(w http.ResponseWriter, r *http.Request, allowed string) {
 	w.Header().Set("Allow", allowed)
 	s.refuse(w, r, apierr.MethodNotAllowed.New("this route takes %s, not %.16s", allowed, r.Method))
+}
+
+func noRowsAsNil(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	}
+	return err
 }

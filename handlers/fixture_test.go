@@ -156,3 +156,10 @@ func (s *shop) call(c *sdk.Client, route, body string, headers ...string) reply 
 	}
 	return reply{res.StatusCode, string(data), failure.Reason}
 }
+
+func (s *shop) await(what string, condition func() bool) {
+	s.t.Helper()
+	for poll := time.Tick(20 * time.Millisecond); !condition(); <-poll {
+		require.NoError(s.t, s.ctx.Err(), "gave up waiting until %s", what)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/ambient-fleet/ambient/gen/openapi"
 	"github.com/ambient-fleet/ambient/gen/permissions"
 	"github.com/ambient-fleet/ambient/handlers/apierr"
+	"github.com/ambient-fleet/ambient/handlers/console"
 	"github.com/ambient-fleet/ambient/handlers/input"
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
 	"github.com/ambient-fleet/ambient/sdk"
@@ -28,12 +29,15 @@ func (s *Server) Handler(internal bool) http.Handler {
 	s.mountHealth(mux)
 	mux.Handle("GET /metrics", s.metrics)
 	mux.HandleFunc("GET /openapi.json", serveSchema)
+	mux.Handle("GET "+console.Path, console.Handler())
 	if s.Backend != nil {
 		mux.Handle("/", s.newProxy())
 	} else {
 		mux.HandleFunc("/", s.refusePath)
+		mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	}
-	return s.allowOrigins(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	var serve http.HandlerFunc
+	serve = func(w http.ResponseWriter, r *http.Request) {
 		c := &call{id: newID(), internal: internal, header: r.Header, responseHeader: w.Header(), epoch: s.epoch.Load()}
 		if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 			c.token = strings.TrimSpace(token)
@@ -44,12 +48,15 @@ func (s *Server) Handler(internal bool) http.Handler {
 		switch r = r.WithContext(withCall(ctx, c)); {
 		case r.URL.Path == sdk.BasePath+"/openapi.json":
 			serveSchema(w, r)
+		case r.URL.Path == sdk.MCPPath:
+			s.serveMCP(w, r, serve)
 		case strings.HasPrefix(r.URL.Path, sdk.BasePath):
 			s.serveREST(w, r) // past the mux, which would answer an odd path with a redirect
 		default:
 			mux.ServeHTTP(w, r)
 		}
-	}))
+	}
+	return s.allowOrigins(serve)
 }
 
 func (s *Server) allowOrigins(next http.Handler) http.Handler {

@@ -69,10 +69,15 @@ func (s *Server) ReviewAccess(ctx context.Context, params oas.ReviewAccessParams
 }
 
 // GetAuthConfig tells a client where to sign in.
-func (s *Server) GetAuthConfig(context.Context) (*oas.AuthConfig, error) {
+func (s *Server) GetAuthConfig(ctx context.Context) (*oas.AuthConfig, error) {
 	config := &oas.AuthConfig{Kind: "AuthConfig"}
 	if s.OIDC != nil {
 		config.Issuer, config.ClientID = optional(s.OIDC.Issuer), optional(s.OIDC.ClientID)
+		endpoint, err := s.OIDC.Endpoint(ctx)
+		if err != nil {
+			s.Log.WarnContext(ctx, "cannot tell browsers where to sign in", "error", err)
+		}
+		config.AuthorizationEndpoint = optional(endpoint.AuthURL)
 	}
 	return config, nil
 }

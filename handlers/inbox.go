@@ -10,8 +10,6 @@ import (
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/gen/oas"
 	"github.com/ambient-fleet/ambient/gen/rows"
-	"github.com/ambient-fleet/ambient/handlers/authn"
-	"github.com/ambient-fleet/ambient/handlers/streams"
 )
 
 var inboxMessages = listing[db.InboxMessage, oas.InboxMessage]{
@@ -24,18 +22,17 @@ func (s *Server) ListInboxMessages(ctx context.Context, _ oas.ListInboxMessagesP
 	return (*oas.InboxMessageList)(page), err
 }
 
-// SendInboxMessage leaves a message for the agent's next start.
+// SendInboxMessage leaves a message for the agent.
 func (s *Server) SendInboxMessage(ctx context.Context, req *oas.InboxMessageCreate, _ oas.SendInboxMessageParams) (*oas.InboxMessage, error) {
 	c := callOf(ctx)
 	return inTx(ctx, s, func(ctx context.Context, t *tx) (*oas.InboxMessage, error) {
-		message, sender := db.InboxCreateParams{ID: newID(), AgentID: c.found.at.Agent, Body: req.Body}, c.caller.Name
-		fromAgent, fromName := req.FromAgentID.Value, req.FromName.Value
-		if c.caller.Type == authn.Runner { // an agent cannot pass for someone else
-			session, err := t.SessionHead(ctx, c.caller.Name)
-			if err != nil {
-				return nil, err
-			}
-			fromAgent, fromName = orZero(session.AgentID), ""
+		by, fromAgent, err := t.causeOf(ctx)
+		if err != nil {
+			return nil, err
+		}
+		message, sender := db.InboxCreateParams{Body: req.Body, Held: t.overHopLimit(by)}, c.caller.Name
+		if by.session == nil { // an agent cannot pass for someone else
+			fromAgent, message.FromName = req.FromAgentID.Value, req.FromName.Value
 		}
 		if fromAgent != "" {
 			agent, err := t.findAgent(ctx, "from_agent_id", c.found.at.Project, fromAgent)
@@ -44,10 +41,9 @@ func (s *Server) SendInboxMessage(ctx context.Context, req *oas.InboxMessageCrea
 			}
 			message.FromAgentID, sender = &agent.ID, agent.Name
 		}
-		message.FromName = cmp.Or(fromName, sender)
-		t.about(kindInboxMessage, message.ID)
-		t.announce(streams.Change{Topic: streams.Inbox, ID: message.ID, Verb: streams.Created, Place: c.found.at})
-		stored, err := t.InboxCreate(ctx, message)
+		message.FromName = cmp.Or(message.FromName, sender)
+		stored, err := t.post(ctx, c.found.at, message, by)
+		t.about(kindInboxMessage, stored.ID)
 		return new(rows.InboxMessage(&stored)), err
 	})
 }

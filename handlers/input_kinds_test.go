@@ -19,23 +19,40 @@ import (
 
 // smallestBodies holds a valid body for each operation that needs one. A # stands for what must be unique.
 var smallestBodies = map[string]string{
-	"createProject":         `{"name": "p#"}`,
-	"createAgent":           `{"name": "a#"}`,
-	"createUser":            `{"username": "u#", "name": "U"}`,
-	"createRole":            `{"name": "r#"}`,
-	"createRoleBinding":     `{"user_id": "u#", "role_id": "project:viewer", "scope": "project", "project_id": "shop"}`,
-	"createCredential":      `{"name": "c#", "provider": "github"}`,
-	"createProjectSettings": `{"project_id": "p#"}`,
-	"createAPIToken":        `{"name": "t#"}`,
-	"createSession":         `{"name": "s", "project_id": "shop"}`,
-	"sendInboxMessage":      `{"body": "b"}`,
-	"addSessionRepo":        `{"url": "https://example.com/r#.git"}`,
-	"cloneSession":          `{}`,
-	"configureGitRemote":    `{"remoteUrl": "https://example.com/r.git"}`,
-	"renameSession":         `{"name": "s"}`,
-	"sendFeedback":          `{"metaType": "thumbs_up"}`,
-	"setSessionModel":       `{"model": "m"}`,
-	"setSessionWorkflow":    `{"git_url": "https://example.com/r.git"}`,
+	"createProject":          `{"name": "p#"}`,
+	"createAgent":            `{"name": "a#"}`,
+	"createUser":             `{"username": "u#", "name": "U"}`,
+	"createRole":             `{"name": "r#"}`,
+	"createRoleBinding":      `{"user_id": "u#", "role_id": "project:viewer", "scope": "project", "project_id": "shop"}`,
+	"createCredential":       `{"name": "c#", "provider": "github"}`,
+	"createProjectSettings":  `{"project_id": "p#"}`,
+	"createAPIToken":         `{"name": "t#"}`,
+	"createSignInLink":       ``,
+	"signIn":                 `{"code": "c"}`,
+	"createScheduledSession": `{"name": "s#", "schedule": "` + rarely + `"}`,
+	"createApplication":      applicationOn("a#", "shop"),
+	"updateApplication":      `{"auto_prune": false}`,
+	"syncApplication":        `{}`,
+	"compareCredentialToken": `{"token": "t"}`,
+	"createSession":          `{"name": "s", "project_id": "shop"}`,
+	"sendInboxMessage":       `{"body": "b"}`,
+	"addSessionRepo":         `{"url": "https://example.com/r#.git"}`,
+	"annotateAgent":          `{"changes": {"k": "v"}}`,
+	"annotateProject":        `{"changes": {"k": "v"}}`,
+	"delegateToAgent":        `{"prompt": "p"}`,
+	"approve":                `{}`,
+	"deny":                   `{}`,
+	"cloneSession":           `{}`,
+	"configureGitRemote":     `{"remoteUrl": "https://example.com/r.git"}`,
+	"renameSession":          `{"name": "s"}`,
+	"sendFeedback":           `{"metaType": "thumbs_up"}`,
+	"setSessionModel":        `{"model": "m"}`,
+	"setSessionWorkflow":     `{"git_url": "https://example.com/r.git"}`,
+}
+
+// numbered fills in one of smallestBodies.
+func (s stocked) numbered(body string, number int) string {
+	return strings.NewReplacer("#", strconv.Itoa(number), "<source>", s.source).Replace(body)
 }
 
 func TestADuplicateIsAConflictEvenInARace(t *testing.T) {
@@ -43,7 +60,7 @@ func TestADuplicateIsAConflictEvenInARace(t *testing.T) {
 	callers := []*sdk.Client{s.admin, s.Replica().Admin()}
 	for _, route := range schemaRoutes(t) { // by name, so the project comes before its settings
 		if body := smallestBodies[route.Operation.OperationID]; strings.Contains(body, "#") {
-			bodies := slices.Repeat([]string{strings.ReplaceAll(body, "#", "1")}, 3)
+			bodies := slices.Repeat([]string{s.numbered(body, 1)}, 3)
 			won := http.StatusCreated
 			if route.Operation.Responses.Status(won) == nil {
 				won = http.StatusOK
@@ -51,7 +68,9 @@ func TestADuplicateIsAConflictEvenInARace(t *testing.T) {
 			assert.ElementsMatch(t, []int{won, 409, 409}, s.atOnce(callers, s.at(route), bodies, ""), route.Operation.OperationID)
 		}
 	}
-	for path, taken := range map[string]string{agentPath: "tester", "/roles/r1": "project:owner", "/credentials/forge": "tracker"} {
+	for path, taken := range map[string]string{
+		agentPath: "tester", "/roles/r1": "project:owner", "/credentials/forge": "tracker", schedulesPath + "/nightly": "weekly", "/applications/shop": "blog",
+	} {
 		assert.Equal(t, http.StatusConflict, s.call(s.admin, "PATCH "+path, `{"name": "`+taken+`"}`).status, path)
 	}
 }
@@ -61,7 +80,8 @@ func TestAnIDUnderTheWrongParentIsNotFound(t *testing.T) {
 	wrongParent := strings.NewReplacer("/shop/", "/blog/", s.ids["session_id"], s.scratch())
 	for _, route := range schemaRoutes(t) {
 		at, depth := route.Path, strings.Count(route.Path, "{")
-		if depth > 1 && !isRelayed(route) && route.Method != http.MethodPut { // a runner knows only its own, and a PUT creates
+		// A runner knows only its own, a PUT creates, and a provider has no parent.
+		if depth > 1 && !isRelayed(route) && route.Method != http.MethodPut && !strings.Contains(at, "{provider}") {
 			at = s.at(route)
 			assert.Equal(t, http.StatusNotFound, s.call(s.admin, wrongParent.Replace(at), `{"body": "b"}`).status, at)
 		}
@@ -85,6 +105,7 @@ func TestAKeyIntoAnotherProjectIsRefused(t *testing.T) {
 		{"/projects/blog/agents", `{"name": "a", "parent_agent_id": "AGENT"}`, http.StatusBadRequest},
 		{"/projects/blog/agents/writer/inbox", `{"body": "b", "from_agent_id": "AGENT"}`, http.StatusBadRequest},
 		{"/projects/blog/agents/writer/start", `{"parent_session_id": "SESSION"}`, http.StatusBadRequest},
+		{"/projects/blog/scheduled-sessions", `{"name": "s", "schedule": "@daily", "agent_id": "AGENT"}`, http.StatusBadRequest},
 		{"/sessions", `{"name": "s", "project_id": "blog", "agent_id": "AGENT"}`, http.StatusBadRequest},
 		{"/sessions", `{"name": "s", "project_id": "shop"}`, http.StatusNotFound},
 		{"/project_settings", `{"project_id": "shop"}`, http.StatusNotFound},
@@ -115,7 +136,7 @@ func TestNoValueInAnyFieldFailsTheServerOrSpoilsAList(t *testing.T) {
 		for _, field := range bodyFields(route) {
 			for _, value := range values {
 				count++
-				body := parsed[map[string]json.RawMessage](t, strings.ReplaceAll(smallest, "#", strconv.Itoa(count)))
+				body := parsed[map[string]json.RawMessage](t, s.numbered(smallest, count))
 				if body[field] = json.RawMessage(value); operation == "createProjectSettings" {
 					must(s.admin.CreateProject(s.ctx, client.ProjectCreate{Name: "p" + strconv.Itoa(count)}))(t)
 				}

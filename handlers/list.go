@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
-// listing says how to list one Kind. Lists are the only SQL that sqlc cannot generate.
+// listing says how to list one Kind. Their SQL varies with the request, so sqlc cannot generate it.
 type listing[Row, Item any] struct {
 	kind, table, order string
 	// scopes names, for each scope whose bindings can reach a row, the column that holds that object's id.
@@ -22,7 +23,8 @@ type listing[Row, Item any] struct {
 	show   func(*Row) Item
 	// derived are the fields that can be searched although no column holds them as they are shown.
 	derived   search.Columns
-	permanent bool // its rows are never deleted
+	permanent bool   // its rows are never deleted
+	tally     string // a table whose totals add up to the number of each project's rows
 }
 
 // page converts to each of the generated list types.
@@ -48,10 +50,7 @@ func equal(column, value string) filter {
 // list returns the page that the call asks for, of the rows that its caller may see.
 func (l listing[Row, Item]) list(ctx context.Context, s *Server, filters ...filter) (*page[Item], error) {
 	c := callOf(ctx)
-	where := conditions{all: []string{"deleted_at IS NULL"}}
-	if l.permanent {
-		where.all[0] = "true"
-	}
+	where := conditions{all: []string{"true"}}
 	order, err := l.narrow(c, &where)
 	if err != nil {
 		return nil, err
@@ -65,14 +64,15 @@ func (l listing[Row, Item]) list(ctx context.Context, s *Server, filters ...filt
 		where.within(c.grants.Reach(c.rule.Needs), l.scopes)
 	}
 	number, size := c.paging()
-	from := " FROM " + l.table + " WHERE " + strings.Join(where.all, " AND ")
+	count, rows := l.statements(&where)
 	offset := int64(number-1) * int64(size)
 
 	result := &page[Item]{Kind: l.kind + "List", Page: number, Items: []Item{}}
 	var batch pgx.Batch
-	batch.Queue("SELECT count(*)"+from, where.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&result.Total) })
+	batch.Queue(count, where.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&result.Total) })
 	limit := fmt.Sprintf(" ORDER BY %s LIMIT %s OFFSET %s", order, where.arg(size), where.arg(offset))
-	batch.Queue("SELECT *"+from+limit, where.args...).Query(func(found pgx.Rows) error {
+	batch.Queue(rows+limit, where.args...).Query(func(found pgx.Rows) error {
+		result.Items = slices.Grow(result.Items, int(min(size, result.Total)))
 		for found.Next() {
 			row, err := pgx.RowToStructByName[Row](found)
 			if err != nil {
@@ -84,6 +84,19 @@ func (l listing[Row, Item]) list(ctx context.Context, s *Server, filters ...filt
 		return found.Err()
 	})
 	return result, s.Pool.SendBatch(ctx, &batch).Close()
+}
+
+// statements returns the SQL that counts the rows which meet the conditions, and the SQL that reads them.
+func (l listing[Row, Item]) statements(where *conditions) (count, rows string) {
+	matching := " WHERE " + strings.Join(where.all, " AND ")
+	from := " FROM " + l.table + matching
+	if !l.permanent {
+		from += " AND deleted_at IS NULL"
+	}
+	if l.tally != "" && !where.splitProjects {
+		return "SELECT coalesce(sum(total), 0)::bigint FROM " + l.tally + matching, "SELECT *" + from
+	}
+	return "SELECT count(*)" + from, "SELECT *" + from
 }
 
 // paging reads two parameters that the generated server has already found to be numbers.
@@ -102,8 +115,9 @@ func (c *call) paging() (number, size int32) {
 
 // conditions builds a WHERE clause. Values only ever become arguments.
 type conditions struct {
-	all  []string
-	args []any
+	all           []string
+	args          []any
+	splitProjects bool // they may let through some of a project's rows and not others
 }
 
 func (c *conditions) arg(value any) string {
@@ -112,6 +126,7 @@ func (c *conditions) arg(value any) string {
 }
 
 func (c *conditions) among(column string, values []string) string {
+	c.splitProjects = c.splitProjects || column != "project_id"
 	if len(values) == 1 {
 		return column + " = " + c.arg(values[0]) // which lets an index give the order
 	}

@@ -62,6 +62,7 @@ func (l listing[Row, Item]) narrow(c *call, where *conditions) (order string, er
 	}
 	matches, searchErr := columns.Where(query, where.arg)
 	selected, selectorErr := search.Selector(selector, "labels", where.arg)
+	where.splitProjects = query != "" || selector != ""
 	where.all = append(where.all, cmp.Or(matches, "true"), cmp.Or(selected, "true"))
 	if order, err = columns.OrderBy(orderBy); order != "" {
 		order += ", "

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/handlers/search"
+	"github.com/ambient-fleet/ambient/sdk"
 )
 
 type anyList struct {
@@ -130,6 +131,38 @@ func TestEveryListIsSearchedAndSortedByWhatItShows(t *testing.T) {
 	})
 }
 
+func TestTheTotalOfSessionsFollowsEveryWayOfCreatingAndDeletingThem(t *testing.T) {
+	s := newShop(t)
+	agree := func(want int) {
+		t.Helper()
+		for _, query := range []string{"", "project_id=shop", "orderBy=name", "search=name!=''"} {
+			list := parsed[anyList](t, s.call(s.alice, "GET /sessions?"+query, "").body)
+			assert.Equal(t, want, list.Total, query)
+			assert.Len(t, list.Items, want, query)
+		}
+	}
+	s.atOnce(slices.Repeat([]*sdk.Client{s.alice}, 30), "POST /sessions", slices.Repeat([]string{`{"name": "s", "project_id": "shop"}`}, 30), "")
+	s.setPhase(s.start().ID, client.PhaseFailed)
+	s.start()
+	agree(32)
+	shared := s.scratch()
+	s.give(s.alice, "bob", "agent:observer", "session", shared)
+	assert.EqualValues(t, 1, must(s.Client("bob").ListSessions(s.ctx, nil))(t).Total)
+	require.NoError(t, s.alice.DeleteSession(s.ctx, shared))
+	agree(32)
+	require.NoError(t, s.alice.DeleteAgent(s.ctx, "shop", "fixer"))
+	agree(30)
+	require.NoError(t, s.alice.DeleteProject(s.ctx, "shop"))
+	must(s.alice.CreateProject(s.ctx, client.ProjectCreate{Name: "shop"}))(t)
+	agree(0)
+	s.scratch()
+	agree(1)
+
+	var rows int
+	require.NoError(t, s.Pool.QueryRow(s.ctx, "SELECT count(*) FROM session_tally WHERE project_id = 'shop'").Scan(&rows))
+	assert.Equal(t, 1, rows, "the tally stays short")
+}
+
 func TestEveryKindWithLabelsIsSelectedByThem(t *testing.T) {
 	overEachList(t, "labelSelector", func(t *testing.T, l lister) {
 		all := l.page(t).Total
@@ -155,7 +188,7 @@ func TestALabelSelectorIsServedByTheGINIndex(t *testing.T) {
 	require.NotEmpty(t, tables)
 	for _, table := range tables {
 		must(s.Pool.Exec(s.ctx, fmt.Sprintf(`INSERT INTO %s SELECT copy.* FROM (SELECT t FROM %[1]s t LIMIT 1) one, generate_series(1, 2000) n,
-			jsonb_populate_record(one.t, jsonb_build_object('id', n, 'name', n, 'username', n, 'agent_id', null, 'labels', jsonb_build_object('n', n::text))) copy`, table)))(t)
+			jsonb_populate_record(one.t, jsonb_build_object('id', n, 'name', n, 'username', n, 'payer', n, 'agent_id', null, 'labels', jsonb_build_object('n', n::text))) copy`, table)))(t)
 		must(s.Pool.Exec(s.ctx, "VACUUM ANALYZE "+table))(t)
 		for _, selector := range []string{"env=prod", "env in (dev,prod)", "env", "env=prod,team!=web"} {
 			var args []any
@@ -200,7 +233,10 @@ func TestAProjectsHomeSaysWhatEachAgentIsDoing(t *testing.T) {
 		{AgentID: s.fixer.ID, AgentName: "fixer", SessionID: session, InboxUnreadCount: 1, SessionPhase: "Pending"},
 		{AgentID: idle.ID, AgentName: "idle", Summary: "Waits."},
 	}
+	want[0].LastActiveAt = must(s.alice.ListSessionMessages(s.ctx, session, nil))(t)[0].CreatedAt
 	assert.Equal(t, want, must(s.alice.GetProjectHome(s.ctx, "shop"))(t).Agents)
+	s.setPhase(session, "Running")
+	assert.True(t, must(s.alice.GetProjectHome(s.ctx, "shop"))(t).Agents[0].Working)
 	s.setPhase(session, "Failed")
 	assert.Equal(t, "Failed", must(s.alice.GetProjectHome(s.ctx, "shop"))(t).Agents[0].SessionPhase)
 	assertRefused(t, errOf(s.Client("bob").GetProjectHome(s.ctx, "shop")), http.StatusNotFound, "no project")

@@ -1,34 +1,43 @@
 package handlers_test
 
+import "net/http"
+
 // What each role may do, as the specification has it. Nothing here comes from the policy.
 
 const (
-	mayAlways = " whoami getVersion getAuthConfig "
-	mayAsUser = mayAlways + " reviewAccess listRoles getRole createProject createCredential createAPIToken "
+	mayAlways = " whoami getVersion getAuthConfig finishOAuth signIn "
+	mayAsUser = mayAlways + " reviewAccess listRoles getRole createProject createCredential createAPIToken createSignInLink "
 
 	mayReadProject    = " getProject listProjects getProjectHome "
-	mayReadAgent      = " getAgent listAgents "
-	mayReadSession    = mayReadState + " listSessionMessages searchSessionMessages streamSessionEvents exportSession getSessionLogs listTasks getTaskOutput "
-	mayReadSessions   = mayReadSession + " listAgentSessions "
+	mayReadAgent      = " getAgent listAgents getScheduledSession listScheduledSessions listScheduleRuns "
+	mayReadSession    = mayReadState + " listSessionMessages searchSessionMessages streamSessionEvents exportSession getSessionLogs listTasks getTaskOutput " + mayReadApprovals
+	mayReadSessions   = mayReadSession + " listAgentSessions getAgentResult listScheduleSessions "
+	mayReadApprovals  = " getApproval listApprovals "
 	mayReadCredential = " getCredential listCredentials "
 	mayReadUser       = " getUser listUsers "
 	mayReadBindings   = " getRoleBinding listRoleBindings listProjectRoleBindings listAgentRoleBindings listSessionRoleBindings "
 	mayReadEveryGrant = mayReadBindings + " listUserRoleBindings listCredentialRoleBindings "
 
+	mayChangeAgent = " updateAgent annotateAgent updateScheduledSession suspendScheduledSession resumeScheduledSession "
+	mayReadGitOps  = " getApplication listApplications getApplicationStatus listApplicationSyncs "
+	mayOwnGitOps   = mayReadGitOps + " createApplication updateApplication deleteApplication syncApplication refreshApplication "
+
 	// Reading a session's files follows reading it. Writing them and steering its agent follow messaging it.
 	mayReadState = ` getSession listSessions listWorkspace getWorkspaceFile listStagedFiles getStagedFile getGitStatus getGitBranches
-		getReposStatus getCapabilities getMCPStatus getWorkflowMetadata listRunnerEvents `
+		getReposStatus getCapabilities getMCPStatus getWorkflowMetadata listRunnerEvents getUsage `
 	mayMessage = ` pushSessionMessage runSession sendFeedback interruptSession stopTask reloadSession setSessionModel setSessionWorkflow
-		putWorkspaceFile deleteWorkspaceFile stageFile deleteStagedFile configureGitRemote addSessionRepo removeSessionRepo `
+		putWorkspaceFile deleteWorkspaceFile stageFile deleteStagedFile configureGitRemote addSessionRepo removeSessionRepo approve deny `
 
 	maySteer   = mayMessage + " startSession stopSession "
-	mayOperate = mayReadAgent + mayReadSessions + maySteer + " updateAgent startAgent previewAgentStart sendInboxMessage listInboxMessages "
-	mayEdit    = mayReadProject + mayOperate + " createAgent createSession cloneSession "
-	mayOwn     = mayEdit + mayReadBindings + ` updateProject deleteProject deleteAgent
+	mayAsPeer  = mayReadProject + " annotateProject delegateToAgent sendInboxMessage "
+	mayOperate = mayReadAgent + mayReadSessions + maySteer + mayChangeAgent +
+		" startAgent triggerScheduledSession delegateToAgent previewAgentStart sendInboxMessage listInboxMessages "
+	mayEdit = mayReadProject + mayOperate + " createAgent createScheduledSession createSession cloneSession "
+	mayOwn  = mayEdit + mayReadBindings + mayOwnGitOps + ` updateProject annotateProject deleteProject deleteAgent deleteScheduledSession getOAuthURL
 		updateSession renameSession updateSessionStatus deleteSession getSessionCredentials updateInboxMessage deleteInboxMessage
 		getProjectSettings listProjectSettings createProjectSettings updateProjectSettings deleteProjectSettings
-		createRoleBinding updateRoleBinding deleteRoleBinding deleteRoleBinding/use listAuditEvents `
-	mayOwnCredential = mayReadCredential + ` updateCredential deleteCredential listCredentialRoleBindings
+		createRoleBinding updateRoleBinding deleteRoleBinding deleteRoleBinding/use listAuditEvents listNotifications `
+	mayOwnCredential = mayReadCredential + ` updateCredential compareCredentialToken deleteCredential listCredentialRoleBindings
 		createRoleBinding/share deleteRoleBinding/use `
 )
 
@@ -44,20 +53,22 @@ var matrixRows = []matrixRow{
 	{noRole, "global", mayAsUser},
 	{"platform:admin", "global", mayAsUser + mayOwn + mayOwnCredential + mayReadUser + mayReadEveryGrant +
 		"createUser updateUser deleteUser createRole updateRole deleteRole listAPITokens deleteAPIToken"},
-	{"platform:viewer", "global", mayAsUser + mayReadProject + mayReadAgent + mayReadSessions + mayReadCredential + mayReadUser + mayReadEveryGrant},
-	{"gitops:admin", "global", mayAsUser},
-	{"gitops:viewer", "global", mayAsUser},
+	{"platform:viewer", "global", mayAsUser + mayReadProject + mayReadAgent + mayReadSessions + mayReadCredential + mayReadUser + mayReadEveryGrant + mayReadGitOps},
+	{"gitops:admin", "global", mayAsUser + mayOwnGitOps},
+	{"gitops:viewer", "global", mayAsUser + mayReadGitOps},
 	{"project:owner", "project", mayAsUser + mayOwn},
 	{"project:editor", "project", mayAsUser + mayEdit},
 	{"project:viewer", "project", mayAsUser + mayReadProject + mayReadAgent + mayReadSessions},
 	{"agent:operator", "agent", mayAsUser + mayOperate},
-	{"agent:editor", "agent", mayAsUser + mayReadAgent + "updateAgent"},
+	{"agent:editor", "agent", mayAsUser + mayReadAgent + mayChangeAgent},
 	{"agent:observer", "agent", mayAsUser + mayReadAgent + mayReadSessions},
 	{"credential:owner", "credential", mayAsUser + mayOwnCredential},
 	{"credential:viewer", "credential", mayAsUser + mayReadCredential},
 	{"session:assignee", "session", mayAsUser + mayReadSession + maySteer},
-	{"agent:runner", "session", mayAlways + mayReadAgent + mayReadSessions + "sendInboxMessage recordSessionMessage reportSessionProgress"},
-	{"credential:token-reader", "credential", mayAlways + "getCredentialToken"},
+	{"agent:runner", "session", mayAlways + mayAsPeer + mayReadAgent + mayReadSession +
+		"listAgentSessions annotateAgent listInboxMessages recordSessionMessage reportSessionProgress reviewToolCall"},
+	{"session:gateway", "session", mayAlways + "recordModelCall reviewModelCall"},
+	{"credential:token-reader", "session", mayAlways + "getCredentialToken reviewToolCall"}, // a sidecar, which has session:sidecar too
 	{"platform:control-plane", "global", mayAlways + mayReadProject + mayReadState +
 		"updateSessionStatus registerRunner reportRunnerExit issueRunnerToken getDeletedSession getSessionCredentials getCredentialToken " +
 		"recordPodEvents getDeletedProject getProjectSettings listProjectSettings"},
@@ -74,16 +85,26 @@ type matrixProbe struct {
 }
 
 const (
-	probedAgent   = "/projects/<project>/agents/<agent>"
-	probedSession = "/sessions/<session>"
-	wholePage     = `{"size":500}`
+	probedAgent    = "/projects/<project>/agents/<agent>"
+	probedSchedule = "/projects/<project>/scheduled-sessions/<schedule>"
+	probedSession  = "/sessions/<session>"
+	wholePage      = `{"size":500}`
 )
+
+// matrixAdmitted are the failures that only a caller who was let in gets: the agent is at work, the state is made up,
+// and the call was approved.
+var matrixAdmitted = map[string]int{
+	"delegateToAgent": http.StatusConflict, "triggerScheduledSession": http.StatusConflict, "finishOAuth": http.StatusBadRequest,
+	"deny": http.StatusConflict, "signIn": http.StatusUnauthorized,
+}
 
 // matrixProbes are in an order in which each can succeed after those before it.
 var matrixProbes = []matrixProbe{
 	{operation: "whoami", route: "GET /whoami"},
 	{operation: "getVersion", route: "GET /version"},
 	{operation: "getAuthConfig", route: "GET /auth/config"},
+	{operation: "createSignInLink", route: "POST /auth/links"},
+	{operation: "signIn", route: "POST /auth/sign_in", body: `{"code":"made-up"}`},
 	{operation: "reviewAccess", route: "GET /access_review?permission=project:read&project_id=<project>"},
 	{operation: "listAuditEvents", route: "GET /audit_events?project_id=<project>", shows: "<agent>"},
 	{operation: "listAPITokens", route: "GET /api_tokens?search=id='<token>'", shows: "<token>"},
@@ -100,6 +121,7 @@ var matrixProbes = []matrixProbe{
 	{"getProject", "GET /projects/<project>", "", "", "GetProject", `{"id":"<project>"}`},
 	{"createProject", "POST /projects", `{"name":"<new>"}`, "", "CreateProject", `{"name":"<new>"}`},
 	{"updateProject", "PATCH /projects/<project>", `{"description":"x"}`, "", "UpdateProject", `{"id":"<project>","description":"x"}`},
+	{operation: "annotateProject", route: "POST /projects/<project>/annotations", body: `{"changes":{"k":"v"}}`},
 	{operation: "getProjectHome", route: "GET /projects/<project>/home"},
 
 	{"listProjectSettings", "GET /project_settings?search=id='<settings>'", "", "<settings>", "ListProjectSettings", wholePage},
@@ -114,11 +136,35 @@ var matrixProbes = []matrixProbe{
 	{operation: "updateAgent", route: "PATCH " + probedAgent, body: `{"prompt":"x"}`},
 	{operation: "previewAgentStart", route: "GET " + probedAgent + "/start"},
 	{operation: "startAgent", route: "POST " + probedAgent + "/start", body: `{}`},
+	{operation: "annotateAgent", route: "POST " + probedAgent + "/annotations", body: `{"changes":{"k":"v"}}`},
+	{operation: "delegateToAgent", route: "POST " + probedAgent + "/delegate", body: `{"prompt":"x"}`},
+	{operation: "getAgentResult", route: "GET " + probedAgent + "/result", shows: "<session>"},
 	{operation: "listAgentSessions", route: "GET " + probedAgent + "/sessions", shows: "<session>"},
 	{operation: "listInboxMessages", route: "GET " + probedAgent + "/inbox", shows: "<mail>"},
 	{operation: "sendInboxMessage", route: "POST " + probedAgent + "/inbox", body: `{"body":"x"}`},
 	{operation: "updateInboxMessage", route: "PATCH " + probedAgent + "/inbox/<mail>", body: `{"read":true}`},
 	{operation: "deleteInboxMessage", route: "DELETE " + probedAgent + "/inbox/<mail>"},
+
+	{operation: "listScheduledSessions", route: "GET /projects/<project>/scheduled-sessions", shows: "<schedule>"},
+	{operation: "getScheduledSession", route: "GET " + probedSchedule},
+	{operation: "createScheduledSession", route: "POST /projects/<project>/scheduled-sessions", body: `{"name":"<new>","schedule":"` + rarely + `"}`},
+	{operation: "updateScheduledSession", route: "PATCH " + probedSchedule, body: `{"description":"x"}`},
+	{operation: "suspendScheduledSession", route: "POST " + probedSchedule + "/suspend"},
+	{operation: "resumeScheduledSession", route: "POST " + probedSchedule + "/resume"},
+	{operation: "triggerScheduledSession", route: "POST " + probedSchedule + "/trigger"},
+	{operation: "listScheduleSessions", route: "GET " + probedSchedule + "/runs"},
+	{operation: "listScheduleRuns", route: "GET " + probedSchedule + "/history"},
+	{operation: "deleteScheduledSession", route: "DELETE " + probedSchedule},
+
+	{operation: "listApplications", route: "GET /applications?search=id='<application>'", shows: "<application>"},
+	{operation: "getApplication", route: "GET /applications/<application>"},
+	{operation: "createApplication", route: "POST /applications", body: applicationOn("<new>", "<project>")},
+	{operation: "updateApplication", route: "PATCH /applications/<application>", body: `{"auto_prune":false}`},
+	{operation: "refreshApplication", route: "POST /applications/<application>/refresh"},
+	{operation: "syncApplication", route: "POST /applications/<application>/sync"},
+	{operation: "getApplicationStatus", route: "GET /applications/<application>/status"},
+	{operation: "listApplicationSyncs", route: "GET /applications/<application>/syncs"},
+	{operation: "deleteApplication", route: "DELETE /applications/<application>"},
 
 	{"listSessions", "GET /sessions?project_id=<project>", "", "<session>", "ListSessions", wholePage},
 	{"getSession", "GET " + probedSession, "", "", "GetSession", `{"id":"<session>"}`},
@@ -135,6 +181,17 @@ var matrixProbes = []matrixProbe{
 	{operation: "searchSessionMessages", route: "GET /session_messages?search=session_id='<session>'", shows: "<session>"},
 	{operation: "streamSessionEvents", route: "GET " + probedSession + "/events"},
 	{operation: "getSessionCredentials", route: "GET " + probedSession + "/credentials", shows: "<credential>"},
+	{operation: "recordModelCall", route: "POST " + probedSession + "/model_calls", body: `{"key":"1","model":"x"}`},
+	{operation: "reviewModelCall", route: "POST " + probedSession + "/model_calls/review", body: `{"model":"x"}`},
+	{operation: "getUsage", route: "GET /usage?by=session", shows: "<session>"},
+	{operation: "listNotifications", route: "GET /projects/<project>/notifications"},
+	{operation: "reviewToolCall", route: "POST " + probedSession + "/tool_calls", body: `{"key":"1","name":"Read","input":"{}"}`},
+	{operation: "listApprovals", route: "GET /approvals?search=id='<approval>'", shows: "<approval>"},
+	{operation: "getApproval", route: "GET /approvals/<approval>"},
+	{operation: "approve", route: "POST /approvals/<approval>/approve"},
+	{operation: "deny", route: "POST /approvals/<approval>/deny"},
+	{operation: "getOAuthURL", route: "GET " + probedSession + "/oauth/github/url"},
+	{operation: "finishOAuth", route: "GET /oauth/callback?state=x"},
 	{operation: "getDeletedProject", route: "GET /deleted_projects/gone?created_at=" + goneSince},
 	{operation: "recordPodEvents", route: "POST " + probedSession + "/runner/events", body: `{"events":[]}`},
 	{operation: "getDeletedSession", route: "GET /deleted_sessions/<gone>"},
@@ -176,6 +233,7 @@ var matrixProbes = []matrixProbe{
 	{operation: "getCredential", route: "GET /credentials/<credential>"},
 	{operation: "getCredentialToken", route: "GET /credentials/<credential>/token", shows: "secret-"},
 	{operation: "createCredential", route: "POST /credentials", body: `{"name":"<new>","provider":"github"}`},
+	{operation: "compareCredentialToken", route: "POST /credentials/<credential>/compare", body: `{"token":"x"}`},
 	{operation: "updateCredential", route: "PATCH /credentials/<credential>", body: `{"description":"x"}`},
 
 	{operation: "listRoleBindings", route: "GET /role_bindings?search=id='<binding>'", shows: "<binding>"},

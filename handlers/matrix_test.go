@@ -41,7 +41,7 @@ var rpcMethods = func() map[string]protoreflect.MethodDescriptor {
 
 func TestTheMatrixLeavesNothingOut(t *testing.T) {
 	t.Parallel()
-	roles := map[string]bool{policy.RoleSelf: true} // every user's row has it
+	roles := map[string]bool{policy.RoleSelf: true, policy.RolePeer: true, policy.RoleSidecar: true} // in the rows of users, runners and sidecars
 	operations, probes, rpcs := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, probe := range matrixProbes {
 		operation, _, _ := strings.Cut(probe.operation, "/")
@@ -80,9 +80,10 @@ func (s *shop) newEstate(admin *sdk.Client, neighbour estate) estate {
 	e, provider := maps.Clone(neighbour), "jira"
 	add := func(name, route, body string) { e[name] = s.succeed(admin, e.fill(route), "%s", e.fill(body)) }
 	if neighbour == nil {
-		e, provider = estate{}, "github"
+		e, provider = estate{"source": "file://" + s.t.TempDir()}, "github"
 		add("project", "POST /projects", `{"name":"<new>"}`)
 		add("settings", "POST /project_settings", `{"project_id":"<project>"}`)
+		add("application", "POST /applications", applicationOn("<new>", "<project>"))
 		add("role", "POST /roles", `{"name":"<new>"}`)
 		add("gone", "POST /sessions", `{"name":"x","project_id":"<project>"}`)
 		s.succeed(admin, e.fill("DELETE /sessions/<gone>"), "")
@@ -93,12 +94,16 @@ func (s *shop) newEstate(admin *sdk.Client, neighbour estate) estate {
 	}
 	add("agent", "POST /projects/<project>/agents", `{"name":"<new>"}`)
 	add("session", "POST /sessions", `{"name":"x","prompt":"Go.","project_id":"<project>","agent_id":"<agent>","repos":[{"url":"https://example.com/docs.git"}]}`)
+	add("schedule", "POST /projects/<project>/scheduled-sessions", `{"name":"<new>","agent_id":"<agent>","schedule":"`+rarely+`"}`)
 	add("file", "PUT "+probedSession+"/files/src/a.txt", "x")
 	add("mail", "POST "+probedAgent+"/inbox", `{"body":"x"}`)
 	add("binding", "POST /role_bindings", roleOn("<user>", "agent:observer", "agent", "<agent>"))
 	e["credential"] = s.credential(admin, freshName(), provider)
 	e["use"] = s.useIn(admin, e["credential"], e["project"])
 	e["socket"], e["runner"] = s.Run(e["session"], s.FakeRunner())
+	atWork := s.beside(e["session"], e["runner"])
+	atWork.spend(1)
+	e["approval"] = atWork.askUnconfined()
 	return e
 }
 
@@ -113,6 +118,8 @@ func (s *shop) tokenFor(admin *sdk.Client, row matrixRow, e estate) string {
 		return s.RunnerToken(e["session"], e["socket"]).Token
 	case "credential:token-reader":
 		return s.sidecarToken(e["session"], e["credential"])
+	case "session:gateway":
+		return s.tokenBeside(e["session"], client.Runner{Gateway: true})
 	case "session:assignee":
 		s.succeed(admin, "PATCH /sessions/"+e["session"], `{"assigned_user_id":%q}`, user)
 	default:
@@ -122,7 +129,7 @@ func (s *shop) tokenFor(admin *sdk.Client, row matrixRow, e estate) string {
 }
 
 func TestEveryRoleAgainstEveryOperation(t *testing.T) {
-	server := newShop(t)
+	server, _ := newShopWithOAuth(t, withFileSources)
 	server.ctx = t.Context()
 	admin := server.Admin()
 	elsewhere := server.newEstate(admin, nil) // shared, since nobody who is tried on it may change it
@@ -139,7 +146,11 @@ func TestEveryRoleAgainstEveryOperation(t *testing.T) {
 				}
 				inProject := row.scope == "project" || row.scope == "agent" || row.scope == "session"
 				if row.scope != "global" && row.scope != "project" {
-					try(trial{&s, "beside its scope", token, s.newEstate(admin, home), anywhere, inProject})
+					beside := anywhere
+					if row.role == "agent:runner" {
+						beside = strings.Fields(mayAlways + mayAsPeer)
+					}
+					try(trial{&s, "beside its scope", token, s.newEstate(admin, home), beside, inProject})
 				}
 				try(trial{&s, "in its scope", token, home, may, inProject})
 			})
@@ -162,7 +173,7 @@ func (tr trial) refusal(probe matrixProbe) int {
 	aim, visible, person := probe.route+probe.body, true, may("createProject")
 	switch {
 	case probe.operation == "getCredentialToken" && person,
-		probe.operation == "getDeletedSession", probe.operation == "getDeletedProject",
+		probe.operation == "getDeletedSession", probe.operation == "getDeletedProject", probe.operation == "createApplication",
 		!person && slices.Contains([]string{"reviewAccess", "listRoles", "createRoleBinding", "createRoleBinding/share"}, probe.operation):
 	case strings.HasPrefix(probe.route, "GET"), strings.Contains(aim, "<token>"):
 		visible = false
@@ -170,7 +181,11 @@ func (tr trial) refusal(probe matrixProbe) int {
 		visible = may("getRoleBinding")
 	case strings.Contains(aim, "<session>"):
 		visible = may("getSession")
-	case strings.Contains(aim, "<agent>"):
+	case strings.Contains(aim, "<approval>"):
+		visible = may("getApproval")
+	case strings.Contains(aim, "<application>"):
+		visible = may("getApplication")
+	case strings.Contains(aim, "<agent>"), strings.Contains(aim, "<schedule>"):
 		visible = may("getAgent")
 	case strings.Contains(aim, "<project>"):
 		visible = may("getProject") || tr.inProject
@@ -188,7 +203,7 @@ func (tr trial) refusal(probe matrixProbe) int {
 }
 
 func (tr trial) judge(probe matrixProbe, got reply) {
-	succeeded := got.status < http.StatusMultipleChoices
+	succeeded := got.status < http.StatusMultipleChoices || got.status == matrixAdmitted[probe.operation]
 	allowed := succeeded && strings.Contains(got.body, tr.estate.fill(probe.shows))
 	want := slices.Contains(tr.may, probe.operation)
 	if allowed != want {

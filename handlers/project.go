@@ -3,6 +3,8 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/gen/oas"
@@ -45,9 +47,12 @@ func (s *Server) CreateProject(ctx context.Context, req *oas.ProjectCreate) (*oa
 		} else if err != nil {
 			return nil, err
 		}
+		if err := t.noteSyncedProject(ctx, req.Name); err != nil {
+			return nil, err
+		}
 		project := rows.NewProject(req.Name)
 		rows.ApplyProjectCreate(&project, req)
-		saved, err := t.saveProject(ctx, &project, streams.Created)
+		saved, err := t.saveProject(ctx, &project, "", streams.Created)
 		if err != nil {
 			return nil, err
 		}
@@ -66,6 +71,7 @@ func (s *Server) UpdateProject(ctx context.Context, req *oas.ProjectPatch, param
 		if err != nil {
 			return nil, err
 		}
+		webhook := orZero(project.WebhookCredentialID)
 		rows.ApplyProjectPatch(&project, req)
 		err = cmp.Or(
 			unchanged("name", req.Name.Value, project.ID, "it is the project's id, so set display_name instead"),
@@ -74,11 +80,19 @@ func (s *Server) UpdateProject(ctx context.Context, req *oas.ProjectPatch, param
 		if err != nil {
 			return nil, err
 		}
-		return t.saveProject(ctx, &project, streams.Updated)
+		return t.saveProject(ctx, &project, webhook, streams.Updated)
 	})
 }
 
-func (t *tx) saveProject(ctx context.Context, project *db.Project, verb streams.Verb) (*oas.Project, error) {
+func (t *tx) saveProject(ctx context.Context, project *db.Project, lastWebhook string, verb streams.Verb) (*oas.Project, error) {
+	if err := checkPolicy(project.ApprovalPolicy); err != nil {
+		return nil, err
+	}
+	if project.WebhookCredentialID != nil && *project.WebhookCredentialID != lastWebhook {
+		if err := t.nameWebhook(ctx, project); err != nil {
+			return nil, err
+		}
+	}
 	t.about(kindProject, project.ID)
 	t.event.ProjectID = project.ID
 	t.announce(projectChange(project.ID, verb))
@@ -102,8 +116,14 @@ func (s *Server) DeleteProject(ctx context.Context, params oas.DeleteProjectPara
 		if err := t.deleteSettings(ctx, params.ProjectID, retiredID); err != nil {
 			return err
 		}
+		if err := t.ApplicationObjectsReleaseProject(ctx, params.ProjectID); err != nil {
+			return err
+		}
 		agents, err := t.AgentDelete(ctx, db.AgentDeleteParams{ProjectID: retiredID})
 		if err != nil {
+			return err
+		}
+		if err := t.ScheduledSessionDelete(ctx, db.ScheduledSessionDeleteParams{ProjectID: retiredID}); err != nil {
 			return err
 		}
 		sessions, err := t.deleteSessions(ctx, params.ProjectID, db.SessionDeleteParams{ProjectID: retiredID})
@@ -118,13 +138,29 @@ func (s *Server) DeleteProject(ctx context.Context, params oas.DeleteProjectPara
 func (s *Server) GetProjectHome(ctx context.Context, params oas.GetProjectHomeParams) (*oas.ProjectHome, error) {
 	found, err := s.db.AgentHome(ctx, params.ProjectID)
 	home := &oas.ProjectHome{Kind: "ProjectHome", ProjectID: params.ProjectID, Agents: []oas.HomeAgent{}}
+	grants := callOf(ctx).grants
 	for _, agent := range found {
-		if callOf(ctx).grants.Allow("agent:list", policy.Place{Project: params.ProjectID, Agent: agent.ID}) {
-			home.Agents = append(home.Agents, oas.HomeAgent{
-				AgentID: agent.ID, AgentName: agent.Name, SessionID: optional(agent.SessionID), SessionPhase: optional(agent.Phase),
-				InboxUnreadCount: agent.Unread, Summary: optional(agent.Summary),
-			})
+		at := policy.Place{Project: params.ProjectID, Agent: agent.ID}
+		if !grants.Allow("agent:find", at) {
+			continue
 		}
+		shown := oas.HomeAgent{
+			AgentID: agent.ID, AgentName: agent.Name, SessionID: optional(agent.SessionID), SessionPhase: optional(agent.Phase),
+			InboxUnreadCount: agent.Unread, Summary: optional(agent.Summary), WaitingFor: optional(agent.WaitingFor), Working: oas.NewOptBool(agent.Working),
+		}
+		if agent.PhaseChangedAt != nil {
+			shown.LastActiveAt.SetTo(slices.MaxFunc([]time.Time{*agent.PhaseChangedAt, orZero(agent.LastMessageAt)}, time.Time.Compare).UTC())
+		}
+		if grants.Allow("session:read", at) {
+			shown.CostTodayUsd.SetTo(agent.CostTodayUSD)
+		}
+		home.Agents = append(home.Agents, shown)
 	}
 	return home, err
+}
+
+// AnnotateProject changes single annotations.
+func (s *Server) AnnotateProject(ctx context.Context, req *oas.Annotate, params oas.AnnotateProjectParams) (*oas.Project, error) {
+	patch := &oas.ProjectPatch{AnnotationChanges: oas.NewOptNilChanges(req.Changes.Value)}
+	return s.UpdateProject(ctx, patch, oas.UpdateProjectParams{ProjectID: params.ProjectID})
 }

@@ -16,7 +16,7 @@ import (
 // quicker, but they can be lost.
 const accessPoll = 500 * time.Millisecond
 
-// epoch is a time in which nobody's rights were cut. Each request reads its caller's rights afresh,
+// epoch is a time in which nobody's rights were cut. Each request gets its caller's present rights,
 // so only streams and slow writes need to hear of its end.
 type epoch struct {
 	ended   chan struct{}
@@ -28,7 +28,8 @@ func newEpoch() *epoch { return &epoch{ended: make(chan struct{})} }
 
 func (s *Server) endEpoch() { close(s.epoch.Swap(newEpoch()).ended) }
 
-// changeAccess makes a transaction that changes who may do what take its turn, and ends the epoch when it commits.
+// changeAccess must be called by every transaction that changes who may do what. It makes that take its
+// turn, and ends the epoch when it commits. New requests do not depend on it: see [memo].
 // The caller's rights are read again once it is its turn, or it could undo the revocation that it waited for.
 func (t *tx) changeAccess(ctx context.Context) error {
 	t.changedAccess = true
@@ -108,7 +109,7 @@ func (s *Server) readmit(ctx context.Context, c *call) error {
 // readmitLate decides again if access has changed since the call was admitted, since a client may
 // take as long as it likes over its body.
 func (s *Server) readmitLate(ctx context.Context, c *call) error {
-	if c.epoch == s.epoch.Load() {
+	if c.epoch == nil || c.epoch == s.epoch.Load() { // the server's own calls have none
 		return nil
 	}
 	grants, err := s.presentGrants(ctx, c)
@@ -121,9 +122,9 @@ func (s *Server) readmitLate(ctx context.Context, c *call) error {
 
 func (s *Server) presentGrants(ctx context.Context, c *call) (*policy.Grants, error) {
 	if c.caller.APITokenID != "" { // no other kind of token can be revoked
-		if _, err := s.identifyAPIToken(ctx, c.token); err != nil {
+		if _, err := s.identifyAPIToken(ctx, nil, c.token); err != nil {
 			return nil, err
 		}
 	}
-	return s.grantsOf(ctx, c.caller)
+	return s.grantsOf(ctx, nil, c.caller)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/ambient-fleet/ambient/handlers/apierr"
 	"github.com/ambient-fleet/ambient/handlers/authn"
 	"github.com/ambient-fleet/ambient/handlers/policy"
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 // grant stores a binding that is as the request gave it, if the caller may make it.
@@ -46,6 +48,9 @@ func (t *tx) grant(ctx context.Context, b *db.RoleBinding) (*oas.RoleBinding, er
 		return nil, err
 	}
 	if b.UserID == nil {
+		if err := t.checkIntegration(ctx, at.Credential); err != nil {
+			return nil, err
+		}
 		if rival, err := t.CredentialRival(ctx, b.ID); err == nil {
 			return nil, apierr.Conflict.New("another credential of that provider is bound there: first delete role binding %s", rival)
 		} else if !errors.Is(err, pgx.ErrNoRows) {
@@ -75,6 +80,14 @@ func checkCredentialUse(ctx context.Context, role policy.Role, at policy.Place) 
 		return apierr.Invalid.New("user_id is required, unless role_id is %s and the binding lets sessions use the credential", policy.RoleCredentialViewer)
 	}
 	return nil
+}
+
+func (t *tx) checkIntegration(ctx context.Context, id string) error {
+	credential, err := t.CredentialFind(ctx, id)
+	if err == nil && t.config.NoIntegrations != "" && slices.Contains(wire.Integrations, credential.Provider) {
+		return apierr.Conflict.New("%s", t.config.NoIntegrations)
+	}
+	return err
 }
 
 func (t *tx) findRole(ctx context.Context, field, key string) (db.Role, error) {

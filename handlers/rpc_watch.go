@@ -131,7 +131,7 @@ func watch[Event any](ctx context.Context, r rpcs, operation string, t target, t
 			if len(changes) == 0 && !accessChanged {
 				continue
 			}
-			grants, err := r.s.grantsOf(ctx, c.caller)
+			grants, err := r.s.grantsOf(ctx, nil, c.caller)
 			if err != nil {
 				return err
 			}

@@ -3,11 +3,8 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/gen/oas"
@@ -21,8 +18,8 @@ import (
 func (s *Server) RegisterRunner(ctx context.Context, req *oas.RunnerCreate, _ oas.RegisterRunnerParams) (*oas.Runner, error) {
 	runner := &oas.Runner{RunnerID: cmp.Or(req.RunnerID.Value, newID())}
 	_, err := s.changeSession(ctx, func(_ context.Context, _ *tx, session *db.Session) error {
-		if !isActive(session.Phase) {
-			return apierr.Conflict.New("the session is not active, so it takes no runner")
+		if !isActive(session.Phase) || session.WaitingFor != "" {
+			return apierr.Conflict.New("the session is not active or has to wait, so it takes no runner")
 		}
 		if req.RunnerID.Value == "" {
 			session.IdleSince = nil
@@ -47,7 +44,9 @@ func (s *Server) IssueRunnerToken(ctx context.Context, req *oas.Runner, params o
 	expiry := time.Now().Add(s.RunnerTokenTTL).Truncate(time.Second).UTC()
 	holder := authn.Identity{Type: authn.Runner, Name: session.ID, RunnerID: req.RunnerID, CredentialID: req.CredentialID.Value, ExpiresAt: expiry}
 	inbound := s.Signer.InboundToken(req.RunnerID)
-	if holder.CredentialID != "" {
+	if req.Gateway.Value { // it must go on reporting calls even once it has lost its credential
+		holder.Type, inbound = authn.Gateway, ""
+	} else if holder.CredentialID != "" {
 		if gets, err := s.sessionGets(ctx, placeOfHead(&session), holder.CredentialID); err != nil || !gets {
 			return nil, cmp.Or[error](err, apierr.Forbidden.New("the session does not get that credential: bind it first"))
 		}
@@ -75,41 +74,13 @@ func (s *Server) ReportSessionProgress(ctx context.Context, req *oas.Progress, p
 		ID: params.SessionID, DeliveredSeq: req.DeliveredSeq.Value, SettledSeq: req.SettledSeq.Value, SDKSessionID: req.SdkSessionID.Value,
 		Activity: string(req.Activity.Value),
 	})
-	s.hub.Publish(streams.Change{Topic: streams.Sessions, ID: params.SessionID, Place: callOf(ctx).found.at})
-	return err
-}
-
-// GetDeletedSession confirms that a session existed and was deleted.
-func (s *Server) GetDeletedSession(ctx context.Context, params oas.GetDeletedSessionParams) (*oas.DeletedSession, error) {
-	deletedAt, err := s.db.SessionDeletedAt(ctx, params.ID)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, notFound("deleted session", params.ID)
+	at := callOf(ctx).found.at
+	s.hub.Publish(streams.Change{Topic: streams.Sessions, ID: params.SessionID, Place: at})
+	if turnEnded := req.SettledSeq.Value > 0 && !req.Background.Value; err == nil && (turnEnded || req.Activity.Value == oas.ProgressActivityIdle) {
+		err = s.closeApprovals(ctx, at, turnEnded)
 	}
-	return &oas.DeletedSession{ID: params.ID, DeletedAt: orZero(deletedAt).UTC()}, err
-}
-
-// GetDeletedProject confirms that a project existed and was deleted.
-func (s *Server) GetDeletedProject(ctx context.Context, params oas.GetDeletedProjectParams) (*oas.DeletedProject, error) {
-	createdAt, err := time.Parse(time.RFC3339Nano, params.CreatedAt)
-	if err != nil {
-		return nil, apierr.BadRequest.New("created_at must be a time such as 2026-01-02T15:04:05Z")
-	}
-	deletedAt, err := s.db.ProjectDeletedAt(ctx, db.ProjectDeletedAtParams{Name: params.Name, CreatedAt: createdAt})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, notFound("deleted project", params.Name)
-	}
-	return &oas.DeletedProject{Name: params.Name, DeletedAt: orZero(deletedAt).UTC()}, err
-}
-
-// RecordPodEvents adds those of a cluster's events that the session lacks.
-func (s *Server) RecordPodEvents(ctx context.Context, req *oas.PodEvents, params oas.RecordPodEventsParams) error {
-	return s.write(ctx, func(ctx context.Context, t *tx) (err error) {
-		for i := 0; i < len(req.Events) && err == nil; i++ {
-			event := &req.Events[i]
-			err = t.RunnerEventCopy(ctx, db.RunnerEventCopyParams{
-				SessionID: params.SessionID, Key: event.Key, CreatedAt: event.CreatedAt, Type: event.Type, Reason: event.Reason, Message: event.Message,
-			})
-		}
+	if err != nil || req.SettledSeq.Value == 0 || at.Agent == "" {
 		return err
-	})
+	}
+	return s.deliverAtBoundary(ctx, at)
 }

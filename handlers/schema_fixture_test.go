@@ -3,9 +3,11 @@ package handlers_test
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -13,7 +15,9 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/gen/openapi"
+	"github.com/ambient-fleet/ambient/handlers"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -59,25 +63,50 @@ func bodyFields(route *routers.Route) (names []string) {
 	return names
 }
 
+// withFileSources lets applications fetch from the test's own directories.
+func withFileSources(config *handlers.Config) { config.Guard.Files = true }
+
+// applicationOn describes an application whose syncs fail at once and for good, since <source> is an empty directory.
+func applicationOn(name, project string) string {
+	return fmt.Sprintf(`{"name":%q,"destination_project":%q,"source_repo_url":"<source>","source_path":".","retry_limit":0}`, name, project)
+}
+
 // stocked is a shop in which every list has two items or more, and one of each Kind that has labels has env=prod.
 type stocked struct {
 	*shop
-	admin *sdk.Client
-	ids   map[string]string // by the name of the path parameter
+	admin  *sdk.Client
+	ids    map[string]string // by the name of the path parameter
+	source string
 }
 
 func newStocked(t *testing.T) stocked {
-	s := stocked{shop: newShop(t)}
+	s := stocked{shop: newShop(t, withFileSources), source: "file://" + t.TempDir()}
 	s.admin = s.Admin()
 	post := func(path, body string) string {
-		got := s.call(s.admin, "POST "+path, body)
+		got := s.call(s.admin, "POST "+path, strings.Replace(body, "<source>", s.source, 1))
 		require.Equal(t, http.StatusCreated, got.status, "%s: %s", path, got.body)
 		return parsed[struct{ ID string }](t, got.body).ID
 	}
 	const prod = `, "labels": {"env": "prod"}}`
 	post("/projects", `{"name": "blog"`+prod)
 	post("/projects/shop/agents", `{"name": "tester"`+prod)
-	post("/sessions", `{"name": "old", "project_id": "shop", "agent_id": "fixer", "start": false`+prod)
+	post(schedulesPath, `{"name": "weekly", "schedule": "`+rarely+`"`+prod)
+	schedule := s.plan("nightly", "fixer", rarely).ID
+	var approval string
+	for _, patch := range []string{`{"name": "old"` + prod, `{}`} {
+		run := must(s.admin.TriggerScheduledSession(s.ctx, "shop", schedule))(t).SessionID
+		s.succeed(s.admin, "PATCH /sessions/"+run, "%s", patch)
+		approval = s.run(run).askUnconfined()
+		s.setPhase(run, client.PhaseCompleted)
+	}
+	// Those that are being sent would not keep still.
+	must(s.Pool.Exec(s.ctx, `INSERT INTO notifications (id, project_id, event, text, object_id, next_attempt_at)
+		SELECT id, project_id, 'approval.waiting', reason, id, NULL FROM approvals`))(t)
+	// Once it has been synced, an application keeps still.
+	application := post("/applications", applicationOn("shop", "shop"))
+	for _, id := range []string{application, application, post("/applications", strings.TrimSuffix(applicationOn("blog", "blog"), "}")+prod)} {
+		s.succeed(s.admin, "POST /applications/"+id+"/sync", "")
+	}
 	session := s.start().ID
 	s.say(session, "And then?")
 	s.leave("first")
@@ -91,7 +120,8 @@ func newStocked(t *testing.T) stocked {
 	post("/api_tokens", `{"name": "weekly"}`)
 	s.ids = map[string]string{
 		"project_id": "shop", "agent_id": s.fixer.ID, "session_id": session, "msg_id": s.leave("second").ID,
-		"path": "a.txt", "repo_name": "docs", "task_id": "t1",
+		"path": "a.txt", "repo_name": "docs", "task_id": "t1", "provider": "github", "sched_id": schedule, "application_id": application,
+		"approval_id":   approval,
 		"user_id":       post("/users", `{"username": "bob", "name": "Bob"}`),
 		"role_id":       post("/roles", `{"name": "team:starter", "permissions": ["agent:start"]}`),
 		"credential_id": post("/credentials", `{"name": "forge", "provider": "github", "token": "secret"}`),

@@ -1,6 +1,6 @@
-// Package handlers is the behaviour of the API server, a file for each Kind.
+// Package handlers is the behaviour of the API server. A Kind's files begin with its name.
 //
-// A request is routed (http.go), given its caller (caller.go) and its target (target.go), authorized
+// A request is routed (http.go), given its caller (caller.go, grants.go) and its target (target.go), authorized
 // from the generated permission table (admit.go), and decoded by the generated server, before it
 // reaches a method of Server. A change is written with its audit event (tx.go).
 // RPCs take the same road (rpc.go).
@@ -22,12 +22,15 @@ import (
 	"github.com/ambient-fleet/ambient/gen/oas"
 	"github.com/ambient-fleet/ambient/gen/runneroas"
 	"github.com/ambient-fleet/ambient/handlers/authn"
+	"github.com/ambient-fleet/ambient/handlers/batch"
 	"github.com/ambient-fleet/ambient/handlers/keyring"
 	"github.com/ambient-fleet/ambient/handlers/limit"
 	"github.com/ambient-fleet/ambient/handlers/policy"
+	"github.com/ambient-fleet/ambient/handlers/prices"
 	"github.com/ambient-fleet/ambient/handlers/streams"
 	"github.com/ambient-fleet/ambient/internal/blob"
 	"github.com/ambient-fleet/ambient/internal/langfuse"
+	"github.com/ambient-fleet/ambient/internal/urlguard"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -41,7 +44,16 @@ type Config struct {
 	Keyring        *keyring.Keyring
 	Log            *slog.Logger
 	RunnerTokenTTL time.Duration
-	GroupsTTL      time.Duration // zero means a week
+	MaxHops        int32               // zero means DefaultMaxHops
+	OAuth          map[string]OAuthApp // by provider
+	Prices         prices.Table
+	ApprovalLinger time.Duration // zero means DefaultApprovalLinger
+	// NoIntegrations, unless it is empty, is why no integration credential may be bound.
+	NoIntegrations string
+
+	Guard           urlguard.Guard // for the URLs that users supply
+	GitOpsPoll      time.Duration  // zero means DefaultGitOpsPoll
+	GitOpsVariables []string       // of the server's environment, which a gitops:admin's manifests may use
 
 	Limits      limit.Config
 	CORSOrigins []string
@@ -53,16 +65,20 @@ type Config struct {
 type Server struct {
 	Config
 
-	db      *db.Queries
-	policy  *policy.Policy
-	hub     *streams.Hub
-	feeds   *streams.Feeds
-	limiter *limit.Limiter
-	metrics *metrics
-	rest    *oas.Server
-	relayed *runneroas.Server // only routes: the runner answers
-	sweep   chan struct{}
-	epoch   atomic.Pointer[epoch]
+	db         *db.Queries
+	policy     *policy.Policy
+	memos      *batch.Batcher[struct{}, *memo]
+	appender   *appender
+	hub        *streams.Hub
+	feeds      *streams.Feeds
+	limiter    *limit.Limiter
+	metrics    *metrics
+	rest       *oas.Server
+	relayed    *runneroas.Server // only routes: the runner answers
+	sweep      chan struct{}
+	gitWork    chan struct{} // hints that an application has work due
+	waitMayEnd chan struct{}
+	epoch      atomic.Pointer[epoch]
 
 	running    context.Context // ends the open streams when it ends
 	background sync.WaitGroup
@@ -72,7 +88,7 @@ type Server struct {
 func Start(ctx context.Context, config Config) (s *Server, err error) {
 	s = &Server{Config: config, db: db.New(config.Pool), hub: streams.NewHub(config.Pool, config.Log), running: ctx}
 	s.limiter, s.metrics = limit.New(config.Limits), newMetrics(config.Pool)
-	s.feeds = streams.NewFeeds(s.hub)
+	s.feeds, s.memos, s.appender = streams.NewFeeds(s.hub), newMemos(s.db), newAppender(s.db)
 	if s.policy, err = policy.New(); err != nil {
 		return nil, err
 	}
@@ -99,9 +115,13 @@ func Start(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, err
 	}
 	s.epoch.Store(newEpoch())
-	s.sweep = make(chan struct{}, 1)
+	s.sweep, s.gitWork, s.waitMayEnd = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	s.background.Go(waitForHub)
+	s.background.Go(func() { s.tendWaits(ctx) })
+	s.background.Go(func() { s.deliverNotifications(ctx) })
 	s.background.Go(func() { s.sweepFiles(ctx) })
+	s.background.Go(func() { s.fireSchedules(ctx) })
+	s.background.Go(func() { s.tendApplications(ctx) })
 	s.background.Go(func() { s.pollAccess(ctx, accessVersion) })
 	return s, nil
 }

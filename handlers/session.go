@@ -19,21 +19,21 @@ import (
 )
 
 var sessions = listing[db.Session, oas.Session]{
-	kind: "Session", table: "sessions", order: "created_at DESC, id", show: showSession,
+	kind: "Session", table: "sessions", tally: "session_tally", order: "created_at DESC, id", show: showSession,
 	scopes:  map[policy.Scope]string{policy.Project: "project_id", policy.Agent: "agent_id", policy.Session: "id"},
 	derived: search.Columns{"kube_cr_name": {SQL: "id", Type: search.Text}, "llm_temperature": shownTemperature},
 }
 
 func showSession(session *db.Session) oas.Session {
 	shown := rows.Session(session)
-	shown.KubeCrName = session.ID
+	shown.KubeCrName, shown.CostUsd.Value = session.ID, roundCost(session.CostUSD)
 	shown.LlmTemperatureSet.SetTo(shown.LlmTemperature.Set)
 	shown.LlmTemperature.SetTo(shown.LlmTemperature.Or(defaultTemperature))
 	return shown
 }
 
 func placeOfSession(session *db.Session) policy.Place {
-	return policy.Place{Project: session.ProjectID, Agent: orZero(session.AgentID), Session: session.ID}
+	return sessionPlace(session.ProjectID, session.AgentID, session.ID)
 }
 
 // ListSessions lists sessions, newest first.
@@ -76,7 +76,7 @@ func (s *Server) CreateSession(ctx context.Context, req *oas.SessionCreate, _ oa
 		if err != nil {
 			return nil, err
 		}
-		session := newSession(at.Project, agent)
+		session := newSession(&project, agent, byCaller(ctx))
 		agentID := session.AgentID
 		rows.ApplySessionCreate(&session, req)
 		session.ProjectID, session.AgentID = at.Project, agentID
@@ -85,20 +85,30 @@ func (s *Server) CreateSession(ctx context.Context, req *oas.SessionCreate, _ oa
 	})
 }
 
-// createSession stores a session with its start context, which it returns, as the first message.
-// The agent, if there is one, must be locked.
+// createSession is storeSession for a caller who can be told that a budget is used up.
 func (t *tx) createSession(ctx context.Context, project *db.Project, agent *db.Agent, session *db.Session, start bool) (string, error) {
+	text, err := t.storeSession(ctx, project, agent, session, start)
+	if err == nil && start {
+		err = t.refuseOverBudget(ctx, session)
+	}
+	return text, err
+}
+
+// storeSession stores a session with its start context, which it returns, as the first message.
+// The agent, if there is one, must be locked.
+func (t *tx) storeSession(ctx context.Context, project *db.Project, agent *db.Agent, session *db.Session, start bool) (string, error) {
 	if start && agent != nil && agent.CurrentSessionID != nil {
 		return "", errAgentBusy(agent)
 	}
-	if err := cmp.Or(checkSession(session), checkAssignee(ctx, session), t.checkParentSession(ctx, session)); err != nil {
+	if err := cmp.Or(checkSession(session), checkAssignee(ctx, session), t.checkParentSession(ctx, session), t.assignPayers(ctx, project, session)); err != nil {
 		return "", err
 	}
-	session.CreatedByUserID = callOf(ctx).caller.Name
 	session.Phase, session.Conditions = string(oas.PhasePending), phaseReason(oas.PhasePending)
 	if !start {
 		session.Phase = string(oas.PhaseStopped)
 		session.Conditions = wire.Ready(false, "NotStarted", "It was created without being started.")
+	} else if err := t.hold(ctx, session); err != nil {
+		return "", err
 	}
 	if err := t.saveSession(ctx, session, streams.Created); err != nil {
 		return "", err
@@ -111,12 +121,12 @@ func (t *tx) createSession(ctx context.Context, project *db.Project, agent *db.A
 			return "", err
 		}
 	}
-	gathered, err := gatherStartContext(ctx, t.Queries, project, agent, session.Prompt)
+	gathered, err := gatherStartContext(ctx, t.Queries, project, agent, session.Prompt, session.Hops == 0)
 	text := gathered.String()
 	if err != nil || text == "" {
 		return "", err
 	}
-	if err := t.InboxDrain(ctx, db.InboxDrainParams{SessionID: &session.ID, Ids: gathered.inboxIDs()}); err != nil {
+	if err := t.InboxDrain(ctx, db.InboxDrainParams{SessionID: &session.ID, Seq: 1, Ids: gathered.inbox.ids()}); err != nil {
 		return "", err
 	}
 	if !start { // it may never run, so it takes them only when it does
@@ -130,12 +140,13 @@ func (t *tx) createSession(ctx context.Context, project *db.Project, agent *db.A
 // UpdateSession changes the fields that the request holds.
 func (s *Server) UpdateSession(ctx context.Context, req *oas.SessionPatch, _ oas.UpdateSessionParams) (*oas.Session, error) {
 	return s.changeSession(ctx, func(ctx context.Context, t *tx, session *db.Session) error {
-		project, assignee := session.ProjectID, session.AssignedUserID
+		project, assignee, budget := session.ProjectID, session.AssignedUserID, session.BudgetUSD
 		rows.ApplySessionPatch(session, req)
 		session.ProjectID = project
 		err := cmp.Or(
 			unchanged("project_id", req.ProjectID.Value, project, "start a session in the other project"),
 			changeKeys(req, session.Labels, session.Annotations), checkSession(session),
+			checkControls(ctx, project, controls{budget: budget}, controls{budget: session.BudgetUSD}),
 		)
 		if err == nil && req.ParentSessionID.Set {
 			err = t.checkParentSession(ctx, session)
@@ -154,11 +165,11 @@ func (s *Server) changeSession(ctx context.Context, change func(context.Context,
 		if err = cmp.Or(err, checkMatch(ctx, session.UpdatedAt)); err != nil {
 			return nil, err
 		}
-		phase, why := session.Phase, wire.Conditions(session.Conditions).Find(wire.ConditionReady)
+		phase, why := session.Phase, whyOf(&session)
 		if err := change(ctx, t, &session); err != nil {
 			return nil, err
 		}
-		if session.Phase != phase || wire.Conditions(session.Conditions).Find(wire.ConditionReady) != why {
+		if session.Phase != phase || whyOf(&session) != why {
 			if err := t.noteEvent(ctx, &session); err != nil {
 				return nil, err
 			}
@@ -179,7 +190,9 @@ func (t *tx) lockSession(ctx context.Context, at policy.Place) (db.Session, erro
 
 func (t *tx) saveSession(ctx context.Context, session *db.Session, verb streams.Verb) (err error) {
 	session.LLMModel, session.LLMMaxTokens = cmp.Or(session.LLMModel, defaultModel), cmp.Or(session.LLMMaxTokens, defaultMaxTokens)
-	t.about(kindSession, session.ID)
+	if verb == streams.Created {
+		t.about(kindSession, session.ID)
+	}
 	t.announce(streams.Change{Topic: streams.Sessions, ID: session.ID, Verb: verb, Place: placeOfSession(session)})
 	*session, err = t.SessionSave(ctx, db.SessionSaveParams(*session))
 	return err
@@ -223,14 +236,20 @@ func (t *tx) deleteSessions(ctx context.Context, project string, which db.Sessio
 	deleted, err := t.SessionDelete(ctx, which)
 	for _, session := range deleted {
 		ids = append(ids, session.ID)
-		at := policy.Place{Project: project, Agent: orZero(session.AgentID), Session: session.ID}
+		at := sessionPlace(project, session.AgentID, session.ID)
 		t.announce(
 			streams.Change{Topic: streams.Sessions, ID: session.ID, Verb: streams.Deleted, Place: at},
 			streams.Change{Topic: streams.Messages, ID: session.ID, Verb: streams.Deleted},
 		)
 	}
+	for i := 0; i < len(deleted) && err == nil; i++ {
+		if gone := deleted[i]; gone.ReportsBack {
+			peer := db.Session{ID: gone.ID, AgentID: gone.AgentID, StartedBySessionID: gone.StartedBySessionID, CreatedByUserID: gone.CreatedByUserID, Hops: gone.Hops}
+			err = t.tellStarter(ctx, &peer, "The session in which I worked on your task was deleted before I had finished.")
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	return ids, t.StagedFilesDeleteOf(ctx, ids)
+	return ids, errors.Join(t.StagedFilesDeleteOf(ctx, ids), t.ApprovalsDeleteOf(ctx, ids))
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/ambient-fleet/ambient/sdk"
 	"github.com/ambient-fleet/ambient/sdk/agui"
 	"github.com/ambient-fleet/ambient/sdk/record"
-	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 // runnerPatience is how long a runner may be unreachable before a stream gives up on it.
@@ -29,6 +28,8 @@ var errRunnerUnreachable = apierr.BadGateway.New("the session's runner cannot be
 // and otherwise made anew from the record.
 type eventStream struct {
 	*Server
+	waits
+
 	out     *streams.SSE
 	changes *streams.Subscription
 	session string
@@ -65,9 +66,13 @@ func (s *Server) streamEvents(ctx context.Context, w http.ResponseWriter, stream
 	if err != nil {
 		return err
 	}
+	stream.told = map[string]bool{}
 	stream.Server, stream.out, stream.changes, stream.after = s, streams.NewSSE(w), changes, max(0, seq-1)
 	for !stream.done && err == nil {
 		err = stream.step(ctx)
+	}
+	if stream.out.Opened() {
+		defer stream.out.Flush()
 	}
 	if err == nil || !stream.out.Opened() {
 		return err
@@ -75,7 +80,6 @@ func (s *Server) streamEvents(ctx context.Context, w http.ResponseWriter, stream
 	// A stream that the server merely cannot carry on is cut, so that its client reconnects.
 	if refusal := refusalFor(callOf(ctx), err); ctx.Err() == nil && refusal.Class != apierr.Unavailable {
 		stream.fail(agui.Event{Type: agui.RunError, Code: "StreamFailed", Message: refusal.Reason})
-		stream.out.Flush()
 	}
 	return nil
 }
@@ -108,10 +112,17 @@ func (e *eventStream) step(ctx context.Context) error {
 	}
 	settled := e.question.Seq != 0 && e.question.Seq <= session.SettledSeq
 	if session.RunnerURL != "" && (session.Phase == string(oas.PhaseRunning) || session.Phase == string(oas.PhaseStopping)) {
-		before := e.after
+		before, resumed := e.after, e.resumed
+		if resumed != nil && resumed.RunnerID != session.RunnerID { // this one's run has nothing that was seen before
+			e.resumed = nil
+		}
 		err := e.passOn(ctx, &session)
+		if !e.inRun && e.after == before { // it sent nothing, and the record has what was seen
+			e.resumed = resumed
+		}
 		switch {
 		case e.done:
+			e.out.Flush()
 			return nil
 		case !e.inRun && e.after != before:
 			return nil // it made progress, so look again at once
@@ -126,6 +137,11 @@ func (e *eventStream) step(ctx context.Context) error {
 		return e.replay(ctx, nil)
 	case hasEnded(session.Phase):
 		return e.reportEnded(ctx)
+	case session.WaitingFor != "":
+		if err := e.tellOfWait(ctx); err != nil || e.done {
+			e.out.Flush()
+			return err
+		}
 	}
 	e.keepAlive()
 	_, err = e.await(ctx, streams.Poll, func(*db.SessionHeadRow) bool { return true })
@@ -142,7 +158,7 @@ func (e *eventStream) outlast(ctx context.Context, lost *db.SessionHeadRow, caus
 	}
 	forgot := sdk.Status(cause) == http.StatusNotFound
 	explained, err := e.await(ctx, runnerPatience, func(now *db.SessionHeadRow) bool {
-		return now.RunnerID != lost.RunnerID || forgot && now.SettledSeq != lost.SettledSeq
+		return now.RunnerID != lost.RunnerID || now.Phase == string(oas.PhasePending) || forgot && now.SettledSeq != lost.SettledSeq
 	})
 	switch {
 	case err != nil:
@@ -186,7 +202,7 @@ func (e *eventStream) reportEnded(ctx context.Context) error {
 func (e *eventStream) ending(ctx context.Context) (agui.Event, error) {
 	ending := agui.Event{Type: agui.RunError, Code: "RunnerLost", Message: "The connection to the session's runner was lost."}
 	session, err := e.db.SessionGet(ctx, e.session)
-	if why := wire.Conditions(session.Conditions).Find(wire.ConditionReady); err == nil && !isActive(session.Phase) {
+	if why := whyOf(&session); err == nil && !isActive(session.Phase) {
 		ending.Code, ending.Message = cmp.Or(why.Reason, session.Phase), "The session is "+session.Phase+". "+why.Message
 	}
 	return ending, err

@@ -114,7 +114,8 @@ func noticeOf(payload string) (notice record.Notice) {
 	if json.Unmarshal([]byte(payload), &notice) != nil || notice.Message == "" {
 		notice.Message = cmp.Or(payload, "The runner gave no reason.")
 	}
-	return record.NewNotice(notice.Code, notice.Message)
+	notice.Message = record.NewNotice(notice.Code, notice.Message).Message
+	return notice
 }
 
 func noticeEvent(notice record.Notice) agui.Event {

@@ -38,16 +38,23 @@ func (e *eventStream) send(event agui.Event) {
 	}
 }
 
-// awaitSuccessor keeps a run open across its runner's crash, so that the subscriber sees one run.
-func (e *eventStream) awaitSuccessor() {
+func (e *eventStream) closeParts() {
 	for len(e.closers) > 0 {
 		e.send(e.closers[len(e.closers)-1])
 	}
+}
+
+// awaitSuccessor keeps a run open across its runner's crash, so that the subscriber sees one run.
+func (e *eventStream) awaitSuccessor() {
+	e.closeParts()
 	e.awaited, e.after = true, e.runSeq-1
 }
 
 // forward writes an event, and keeps track of the runs that the subscriber has seen.
 func (e *eventStream) forward(event *agui.Event, data []byte) {
+	if e.done && e.interrupts || e.skip(event) {
+		return
+	}
 	if event.Type == agui.RunStarted && e.inRun { // the successor has taken it up
 		e.awaited, e.after = false, max(e.after, event.Metadata.Seq)
 		return
@@ -64,9 +71,13 @@ func (e *eventStream) forward(event *agui.Event, data []byte) {
 		e.inRun, e.awaited, e.closers, e.after, e.done = false, false, nil, max(e.after, e.runSeq), !e.follow
 	case opens:
 		e.closers = append(e.closers, closer)
+	case event.Type == agui.Custom:
+		e.noteWait(noticeIn(event))
 	default:
-		e.closers = slices.DeleteFunc(e.closers, func(c agui.Event) bool {
-			return c.Type == event.Type && c.MessageID+c.ToolCallID == cmp.Or(event.ToolCallID, event.MessageID)
-		})
+		e.closers = slices.DeleteFunc(e.closers, func(c agui.Event) bool { return closes(event, &c) })
 	}
+}
+
+func closes(event, closer *agui.Event) bool {
+	return closer.Type == event.Type && closer.MessageID+closer.ToolCallID == cmp.Or(event.ToolCallID, event.MessageID)
 }

@@ -50,7 +50,7 @@ func (s *Server) PushSessionMessage(ctx context.Context, req *oas.SessionMessage
 	return s.push(ctx, db.SessionMessage{SessionID: params.SessionID, EventType: record.TypeUser, Payload: req.Payload}, params.IdempotencyKey.Value)
 }
 
-// push appends a message in one statement, or returns the one that was stored under its key.
+// push appends a message, or returns the one that was stored under its key.
 func (s *Server) push(ctx context.Context, message db.SessionMessage, key string) (*oas.SessionMessage, error) {
 	ctx, cancel := detach(ctx)
 	defer cancel()
@@ -61,7 +61,7 @@ func (s *Server) push(ctx context.Context, message db.SessionMessage, key string
 		SessionID: message.SessionID, ID: message.ID, EventType: message.EventType, Payload: message.Payload,
 		ReplyTo: message.ReplyTo, IdempotencyKey: message.IdempotencyKey,
 	}
-	stored, err := s.db.MessageAppend(ctx, appended)
+	stored, err := s.appender.append(ctx, appended)
 	if errors.Is(err, pgx.ErrNoRows) { // the session is asleep, or else gone
 		_, err = s.changeSession(ctx, func(ctx context.Context, t *tx, session *db.Session) (err error) {
 			if err := t.wake(ctx, session); err != nil {
@@ -88,9 +88,11 @@ func (s *Server) push(ctx context.Context, message db.SessionMessage, key string
 // appendMessage adds a message of the server's own, as part of a larger change.
 func (t *tx) appendMessage(ctx context.Context, session *db.Session, eventType, payload string, replyTo int64) error {
 	stored, err := t.MessageAppend(ctx, db.MessageAppendParams{
-		SessionID: session.ID, ID: newID(), EventType: eventType, Payload: payload, ReplyTo: replyTo,
+		SessionID: session.ID, ID: newID(), EventType: eventType, Payload: payload, ReplyTo: replyTo, Hops: session.Hops,
 	})
-	session.LastSeq = stored.Seq
+	if session.LastSeq = stored.Seq; eventType == record.TypeUser {
+		session.LastUserSeq, session.IdleSince = stored.Seq, nil
+	}
 	t.announce(streams.Change{Topic: streams.Messages, ID: session.ID})
 	return err
 }
@@ -144,4 +146,8 @@ func (s *Server) sendRecord(ctx context.Context, session string, after int64, w 
 	}
 	_, _ = io.WriteString(w, strings.TrimSuffix(separator, ",")+"]"+closing)
 	return nil
+}
+
+func (t *tx) appendNotice(ctx context.Context, session *db.Session, code, message string) error {
+	return t.appendMessage(ctx, session, record.TypeSystem, record.NewNotice(code, message).Payload(), 0)
 }

@@ -3,7 +3,9 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,8 +22,15 @@ import (
 	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
+const reasonStopRequested = "StopRequested"
+
 func isActive(phase string) bool { return sdk.Active(client.Phase(phase)) }
 func hasEnded(phase string) bool { return sdk.Ended(client.Phase(phase)) }
+
+// whyOf returns the condition that explains a session's phase.
+func whyOf(session *db.Session) wire.Condition {
+	return wire.Conditions(session.Conditions).Find(wire.ConditionReady)
+}
 
 // phaseReason explains a phase for which whoever set it gave no reason.
 func phaseReason(phase oas.Phase) wire.Conditions {
@@ -40,14 +49,21 @@ func (s *Server) StartSession(ctx context.Context, _ oas.StartSessionParams) (*o
 		case !hasEnded(session.Phase):
 			return apierr.Conflict.New("the session is still stopping: start it once it has stopped")
 		}
-		return t.setPhase(ctx, session, oas.PhasePending, phaseReason(oas.PhasePending))
+		if err := cmp.Or(t.refuseOverBudget(ctx, session), t.setPhase(ctx, session, oas.PhasePending, phaseReason(oas.PhasePending))); err != nil {
+			return err
+		}
+		if err := t.saveSession(ctx, session, streams.Updated); err != nil { // one that is stored as asleep takes no message
+			return err
+		}
+		session.Hops = 0 // a person's start releases what was held
+		return t.deliverInbox(ctx, session)
 	})
 }
 
 // StopSession asks the control plane to end a session's runner.
 func (s *Server) StopSession(ctx context.Context, _ oas.StopSessionParams) (*oas.Session, error) {
 	return s.changeSession(ctx, func(ctx context.Context, t *tx, session *db.Session) error {
-		stopped := wire.Ready(false, "StopRequested", callOf(ctx).caller.Name+" stopped it.")
+		stopped := wire.Ready(false, reasonStopRequested, callOf(ctx).caller.Name+" stopped it.")
 		if session.Asleep { // now no message wakes it
 			session.Asleep, session.Conditions = false, stopped
 			return nil
@@ -68,6 +84,7 @@ func (s *Server) UpdateSessionStatus(ctx context.Context, req *oas.SessionStatus
 		return nil, err
 	}
 	return s.changeSession(ctx, func(ctx context.Context, t *tx, session *db.Session) error {
+		req := new(*req)
 		if req.IfPhase.Set && req.IfPhase.Value != session.Phase {
 			return apierr.Conflict.New("the session is %s, not %.32s", session.Phase, req.IfPhase.Value)
 		}
@@ -100,6 +117,11 @@ func (t *tx) reportPhase(ctx context.Context, session *db.Session, phase oas.Pha
 	if phase == oas.PhaseCreating && session.Phase == string(oas.PhaseRunning) {
 		return t.replaceRunner(ctx, session, why)
 	}
+	if phase == oas.PhaseStopping && why.Find(wire.ConditionReady).Reason == wire.ReasonTimedOut { // the time may have been a person's
+		if pending, err := t.ApprovalsPending(ctx, session.ID); err != nil || len(pending) > 0 {
+			return cmp.Or(err, t.park(ctx, session))
+		}
+	}
 	return t.setPhase(ctx, session, phase, why)
 }
 
@@ -117,8 +139,10 @@ func (t *tx) wake(ctx context.Context, session *db.Session) error {
 // outcome returns the phase in which a session ends that stopped because its run had finished.
 func (t *tx) outcome(ctx context.Context, session *db.Session, why wire.Conditions) (oas.Phase, wire.Conditions, error) {
 	last, err := t.MessageNewestReply(ctx, db.MessageNewestReplyParams{SessionID: session.ID, ReplyTo: session.SettledSeq})
-	if last == record.TypeError {
-		return oas.PhaseFailed, wire.Ready(false, "RunFailed", "Its last run ended with an error: see acpctl session messages."), nil
+	if last.EventType == record.TypeError {
+		failure := record.Notice{Message: "see its messages"}
+		_ = json.Unmarshal([]byte(last.Failure), &failure) // a runner may have recorded anything
+		return oas.PhaseFailed, wire.Ready(false, "RunFailed", fmt.Sprintf("Its last run ended with an error: %.500s", failure.Message)), nil
 	} else if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
@@ -134,6 +158,7 @@ func (t *tx) setPhase(ctx context.Context, session *db.Session, phase oas.Phase,
 		}
 	}
 	session.Phase, session.PhaseChangedAt, session.Conditions = string(phase), now, why
+	session.WaitingFor = ""
 	session.Asleep = reason == wire.ReasonIdle && (phase == oas.PhaseStopping || phase == oas.PhaseStopped && session.Asleep)
 	if phase == oas.PhaseRunning {
 		session.StartTime = cmp.Or(session.StartTime, &now)
@@ -143,13 +168,21 @@ func (t *tx) setPhase(ctx context.Context, session *db.Session, phase oas.Phase,
 	if from == string(oas.PhasePending) {
 		session.ActiveSince = &now
 	}
+	if phase == oas.PhasePending {
+		if err := t.hold(ctx, session); err != nil {
+			return err
+		}
+	}
 	switch {
 	case isActive(session.Phase) && !isActive(from):
 		session.CompletionTime, session.CrashCount, session.RunnerID, session.RunnerURL = nil, 0, "", ""
 		return errors.Join(t.claimAgent(ctx, session), t.markDrained(ctx, session, true))
 	case hasEnded(session.Phase):
 		session.CompletionTime, session.RunnerID, session.RunnerURL = &now, "", ""
-		return errors.Join(t.releaseAgent(ctx, session), t.markDrained(ctx, session, false), t.settleIfStopped(ctx, session))
+		if err := errors.Join(t.releaseAgent(ctx, session), t.settleIfStopped(ctx, session), t.takeBackInbox(ctx, session)); err != nil {
+			return err
+		}
+		return errors.Join(t.ApprovalsClose(ctx, session.ID), t.notifyEnd(ctx, session), t.reportEnd(ctx, session))
 	case phase == oas.PhaseStopping:
 		return t.releaseAgent(ctx, session)
 	}
@@ -181,12 +214,9 @@ func (t *tx) releaseAgent(ctx context.Context, session *db.Session) error {
 	return t.AgentClearCurrentSession(ctx, db.AgentClearCurrentSessionParams{ID: *session.AgentID, SessionID: &session.ID})
 }
 
-// markDrained gives back, or takes again, the inbox messages of a start context that the agent never got.
+// markDrained gives back, or takes again, the inbox messages that the agent never got.
 func (t *tx) markDrained(ctx context.Context, session *db.Session, read bool) error {
-	if session.DeliveredSeq > 0 {
-		return nil
-	}
-	return t.InboxSetDrainedRead(ctx, db.InboxSetDrainedReadParams{SessionID: &session.ID, Read: read})
+	return t.InboxSetDrainedRead(ctx, db.InboxSetDrainedReadParams{SessionID: &session.ID, DeliveredSeq: session.DeliveredSeq, Read: read})
 }
 
 // settleIfStopped ends the turn that a stop cut short, so that the next start does not take it up.
@@ -196,10 +226,10 @@ func (t *tx) settleIfStopped(ctx context.Context, session *db.Session) error {
 	}
 	session.SettledSeq = session.DeliveredSeq
 	last, err := t.MessageNewestReply(ctx, db.MessageNewestReplyParams{SessionID: session.ID, ReplyTo: session.SettledSeq})
-	if last == record.TypeError || err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	if last.EventType == record.TypeError || err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return err
 	}
-	why := wire.Conditions(session.Conditions).Find(wire.ConditionReady)
+	why := whyOf(session)
 	notice := record.NewNotice(record.CodeStopped, "The session was stopped before this turn ended. "+why.Message)
 	return t.appendMessage(ctx, session, record.TypeError, notice.Payload(), session.SettledSeq)
 }

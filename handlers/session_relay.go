@@ -40,7 +40,9 @@ func (s *Server) askRunner(ctx context.Context, ask func(context.Context, *sdk.C
 	if err != nil {
 		return err
 	}
-	if !hasRunner(&session) {
+	if session.WaitingFor == waitApproval {
+		return apierr.Conflict.New("the session has given up its runner until a person decides: use acpctl approve or acpctl deny, or stop it")
+	} else if !hasRunner(&session) {
 		return errNoRunner(session.Phase)
 	}
 	runner, err := s.dialRunner(&session)

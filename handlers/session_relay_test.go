@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -52,6 +53,8 @@ func TestEveryRelayedRouteOfAnUnreachableRunnerIsABadGateway(t *testing.T) {
 		assert.Equal(t, http.StatusBadGateway, got.status, route)
 		assert.Contains(t, got.reason, "cannot be reached", route)
 	}
+	conditional := s.call(s.alice, "POST /sessions/"+id+"/model", `{"model": "other"}`, "If-Match", s.session(id).UpdatedAt.Format(time.RFC3339Nano))
+	assert.Equal(t, http.StatusBadGateway, conditional.status)
 	assert.Equal(t, before.LLMModel, s.session(id).LLMModel)
 }
 

@@ -16,6 +16,13 @@ import (
 
 // RunSession is AG-UI's run endpoint: it stores the newest message and streams the run that answers it.
 func (s *Server) RunSession(ctx context.Context, req *oas.RunInput, params oas.RunSessionParams, w http.ResponseWriter) error {
+	if !callOf(ctx).grants.Allow("session_message:list", callOf(ctx).found.at) {
+		return errForbidden
+	}
+	stream := &eventStream{session: params.SessionID, threadID: req.ThreadId.Value, runID: req.RunId.Value, waits: waits{interrupts: true}}
+	if len(req.Resume) > 0 {
+		return s.streamEvents(ctx, w, stream, func(ctx context.Context) (int64, error) { return stream.resume(ctx, s, req.Resume) })
+	}
 	if len(req.Messages) == 0 || req.Messages[len(req.Messages)-1].Role != record.TypeUser {
 		return apierr.Invalid.New("messages must end with one whose role is user")
 	}
@@ -24,10 +31,6 @@ func (s *Server) RunSession(ctx context.Context, req *oas.RunInput, params oas.R
 	if err = cmp.Or(err, input.CheckText("id", last.ID.Value)); err != nil {
 		return err
 	}
-	if !callOf(ctx).grants.Allow("session_message:list", callOf(ctx).found.at) {
-		return errForbidden
-	}
-	stream := &eventStream{session: params.SessionID, threadID: req.ThreadId.Value, runID: req.RunId.Value}
 	return s.streamEvents(ctx, w, stream, func(ctx context.Context) (int64, error) {
 		key := ""
 		if last.ID.Value != "" {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/gen/db"
@@ -57,6 +58,7 @@ func reconfigure[T any](ctx context.Context, s *Server, setting func(*db.Session
 	if refusal == nil {
 		return shown, nil
 	}
+	callOf(ctx).header.Del("If-Match") // which the change itself has outdated
 	_, err = s.changeSession(ctx, func(_ context.Context, t *tx, session *db.Session) error {
 		*setting(session), t.event.Detail = before, "undone, since the runner refused it"
 		return nil
@@ -123,7 +125,7 @@ func (s *Server) AddSessionRepo(ctx context.Context, req *oas.Repo, _ oas.AddSes
 		return nil, apierr.Invalid.New("%v", err)
 	}
 	return s.changeRepos(ctx, func(repos []gitsource.Repo) ([]gitsource.Repo, error) {
-		if slices.ContainsFunc(repos, func(r gitsource.Repo) bool { return r.Name == added.Name }) {
+		if slices.ContainsFunc(repos, func(r gitsource.Repo) bool { return strings.EqualFold(r.Name, added.Name) }) {
 			return nil, apierr.Conflict.New("the session has a repository named %q already: remove it, or give this one another name", added.Name)
 		}
 		return append(repos, added), nil
@@ -159,28 +161,5 @@ func (s *Server) RenameSession(ctx context.Context, req *oas.SessionRename, _ oa
 	return s.changeSession(ctx, func(_ context.Context, _ *tx, session *db.Session) error {
 		session.Name = req.Name
 		return nil
-	})
-}
-
-// CloneSession creates a stopped session with another's settings and task.
-func (s *Server) CloneSession(ctx context.Context, req oas.OptSessionClone, params oas.CloneSessionParams) (*oas.Session, error) {
-	return inTx(ctx, s, func(ctx context.Context, t *tx) (*oas.Session, error) {
-		project, agent, err := t.lockForStart(ctx, callOf(ctx).found.at)
-		if err != nil {
-			return nil, err
-		}
-		source, err := t.SessionGet(ctx, params.SessionID)
-		if err != nil {
-			return nil, err
-		}
-		clone := newSession(project.ID, agent)
-		clone.Name, clone.ParentSessionID = req.Value.Name.Or(source.Name+"-clone"), &source.ID
-		clone.Prompt, clone.Repos, clone.Timeout, clone.Labels, clone.Annotations = source.Prompt, source.Repos, source.Timeout, source.Labels, source.Annotations
-		clone.RepoURL, clone.WorkflowID, clone.BotAccountName = source.RepoURL, source.WorkflowID, source.BotAccountName
-		clone.LLMModel, clone.LLMTemperature, clone.LLMMaxTokens = source.LLMModel, source.LLMTemperature, source.LLMMaxTokens
-		clone.ResourceOverrides, clone.EnvironmentVariables = source.ResourceOverrides, source.EnvironmentVariables
-		clone.InactivityTimeout, clone.StopOnRunFinished, clone.TrustRepository = source.InactivityTimeout, source.StopOnRunFinished, source.TrustRepository
-		_, err = t.createSession(ctx, &project, agent, &clone, false)
-		return new(showSession(&clone)), err
 	})
 }

@@ -99,7 +99,7 @@ func (s *Server) StageFile(ctx context.Context, req oas.StageFileReq, params oas
 	if err != nil {
 		return nil, err
 	}
-	s.sweepSoon()
+	prompt(s.sweep)
 	if session.Phase == string(oas.PhaseRunning) {
 		err = s.deliverStaged(context.WithoutCancel(ctx), &file)
 	}
@@ -127,7 +127,7 @@ func (s *Server) DeleteStagedFile(ctx context.Context, params oas.DeleteStagedFi
 	if err != nil {
 		return err
 	}
-	defer s.sweepSoon()
+	defer prompt(s.sweep)
 	return s.write(ctx, func(ctx context.Context, t *tx) error {
 		deleted, err := t.StagedFileDelete(ctx, db.StagedFileDeleteParams{SessionID: params.SessionID, Path: path})
 		if t.event.Detail = path; err == nil && deleted == 0 {
@@ -145,30 +145,15 @@ func (s *Server) storeFailed(ctx context.Context, err error) error {
 	return apierr.Unavailable.New("the server's file store is full or out of reach: try again; its log has the cause")
 }
 
-func (s *Server) sweepSoon() {
-	select {
-	case s.sweep <- struct{}{}:
-	default:
-	}
-}
-
 // sweepFiles removes the bytes of staged files that are deleted. Replicas may do so side by side.
 func (s *Server) sweepFiles(ctx context.Context) {
-	for tick := time.Tick(sweepEvery); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		case <-s.sweep:
-		}
+	s.every(ctx, sweepEvery, s.sweep, "remove deleted files", func() error {
 		ids, err := s.db.StagedFilesToSweep(ctx)
 		for i := 0; i < len(ids) && err == nil; i++ {
 			if err = s.Blobs.Delete(ctx, ids[i]); err == nil {
 				err = s.db.StagedFileForget(ctx, ids[i])
 			}
 		}
-		if err != nil && ctx.Err() == nil {
-			s.Log.WarnContext(ctx, "could not remove deleted files, and will try again", "error", err)
-		}
-	}
+		return err
+	})
 }

@@ -20,13 +20,13 @@ const (
 type startContext struct {
 	project *db.Project
 	agent   *db.Agent // nil for a session without one
-	inbox   []db.InboxUnreadRow
+	inbox   inbox
 	task    string
 	peers   []db.AgentRosterRow
 }
 
 // gatherStartContext takes as much of the inbox as fits. The rest stays unread.
-func gatherStartContext(ctx context.Context, queries *db.Queries, project *db.Project, agent *db.Agent, task string) (start startContext, err error) {
+func gatherStartContext(ctx context.Context, queries *db.Queries, project *db.Project, agent *db.Agent, task string, withHeld bool) (start startContext, err error) {
 	start = startContext{project: project, agent: agent, task: task}
 	if agent == nil {
 		return start, nil
@@ -36,7 +36,7 @@ func gatherStartContext(ctx context.Context, queries *db.Queries, project *db.Pr
 		return start, err
 	}
 	room := maxStartContext - len(start.sections())
-	start.inbox, err = queries.InboxUnread(ctx, db.InboxUnreadParams{AgentID: agent.ID, MaxBytes: int32(room), Overhead: headingRoom})
+	start.inbox, err = queries.InboxUnread(ctx, db.InboxUnreadParams{AgentID: agent.ID, MaxBytes: int32(room), Overhead: headingRoom, WithHeld: withHeld})
 	return start, err
 }
 
@@ -59,12 +59,9 @@ func (c startContext) sections() string {
 	if c.agent != nil {
 		section("Agent: "+c.agent.Name, cmp.Or(c.agent.Prompt, "You are the agent "+c.agent.Name+"."))
 	}
-	var inbox, peers []string
-	for _, message := range c.inbox {
-		inbox = append(inbox, "## From "+firstLine(message.FromName), message.Body)
-	}
-	section("Inbox", strings.Join(inbox, "\n\n"))
+	section("Inbox", c.inbox.String())
 	section("Task", c.task)
+	var peers []string
 	for _, peer := range c.peers {
 		line := fmt.Sprintf("- %s (%s): %s", peer.Name, cmp.Or(peer.Phase, "never started"), firstLine(peer.Description))
 		peers = append(peers, strings.TrimSuffix(line, ": "))
@@ -73,9 +70,27 @@ func (c startContext) sections() string {
 	return strings.Join(parts, "\n\n")
 }
 
-func (c startContext) inboxIDs() []string {
-	ids := make([]string, len(c.inbox))
-	for i, message := range c.inbox {
+// inbox is the messages that an agent is given at once.
+type inbox []db.InboxUnreadRow
+
+func (messages inbox) String() string {
+	var parts []string
+	for _, message := range messages {
+		parts = append(parts, "## From "+firstLine(message.FromName), message.Body)
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (messages inbox) hops() (most int32) {
+	for _, message := range messages {
+		most = max(most, message.Hops)
+	}
+	return most
+}
+
+func (messages inbox) ids() []string {
+	ids := make([]string, len(messages))
+	for i, message := range messages {
 		ids[i] = message.ID
 	}
 	return ids

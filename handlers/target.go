@@ -26,18 +26,27 @@ const (
 	kindCredential   kind = "credential"
 	kindSettings     kind = "project_settings"
 	kindAPIToken     kind = "api_token"
+	kindApproval     kind = "approval"
+	kindSchedule     kind = "scheduled_session"
+	kindApplication  kind = "application"
 )
 
 var kindByParameter = map[string]kind{
 	"project_id": kindProject, "agent_id": kindAgent, "session_id": kindSession, "user_id": kindUser, "role_id": kindRole,
 	"binding_id": kindRoleBinding, "credential_id": kindCredential, "settings_id": kindSettings, "token_id": kindAPIToken,
+	"sched_id": kindSchedule, "application_id": kindApplication, "approval_id": kindApproval,
 }
 
 // target is the object that a request names, in the request's words. The zero target is the platform.
 type target struct {
 	kind    kind
 	key     string // an id or a name
-	project string // the one in which an agent is looked for
+	project string // the one in which an agent or a schedule is looked for
+}
+
+// stamped reports whether the rights stamp changes when the target would be found elsewhere, or not at all.
+func (t target) stamped() bool {
+	return t.kind == kindProject || t.kind == kindAgent || t.kind == kindSession
 }
 
 // located is a target that exists.
@@ -77,6 +86,15 @@ func locate(ctx context.Context, queries *db.Queries, t target) (located, error)
 	case kindSettings:
 		settings, err := queries.ProjectSettingsFind(ctx, t.key)
 		return located{t.kind, settings.ID, policy.Place{Project: settings.ProjectID}}, err
+	case kindApproval:
+		approval, err := queries.ApprovalGet(ctx, t.key)
+		return located{t.kind, approval.ID, sessionPlace(approval.ProjectID, approval.AgentID, approval.SessionID)}, err
+	case kindSchedule:
+		schedule, err := queries.ScheduledSessionFind(ctx, db.ScheduledSessionFindParams{ProjectID: t.project, Key: t.key})
+		return located{t.kind, schedule.ID, placeOfSchedule(&schedule)}, err
+	case kindApplication:
+		application, err := queries.ApplicationFind(ctx, t.key)
+		return located{t.kind, application.ID, policy.Place{Project: orZero(application.AtProjectID)}}, err
 	case kindAPIToken:
 		token, err := queries.APITokenFind(ctx, db.APITokenFindParams{Key: t.key, UserID: callOf(ctx).caller.Name})
 		return located{t.kind, token.ID, policy.Place{User: token.UserID}}, err
@@ -84,8 +102,12 @@ func locate(ctx context.Context, queries *db.Queries, t target) (located, error)
 	return located{}, nil
 }
 
+func sessionPlace(project string, agent *string, id string) policy.Place {
+	return policy.Place{Project: project, Agent: orZero(agent), Session: id}
+}
+
 func placeOfHead(session *db.SessionHeadRow) policy.Place {
-	return policy.Place{Project: session.ProjectID, Agent: orZero(session.AgentID), Session: session.ID}
+	return sessionPlace(session.ProjectID, session.AgentID, session.ID)
 }
 
 // visibleTo reports whether the caller may know that the object exists.
@@ -95,6 +117,10 @@ func (l located) visibleTo(grants *policy.Grants) bool {
 		return true
 	case kindProject:
 		return grants.Touch(l.id)
+	case kindApproval:
+		return grants.Allow("session_message:list", l.at)
+	case kindSchedule:
+		return grants.Allow("agent:read", l.at)
 	}
 	return grants.Allow(string(l.kind)+":read", l.at)
 }

@@ -14,10 +14,12 @@ import (
 
 // tx is a transaction, the audit event that commits with it, and the changes to announce if it does.
 //
-// Rows are locked from the outside in: access, project, agent, session, inbox.
+// Rows are locked from the outside in: access, project, agent, schedule, session, inbox.
+// Changing an assignee and telling a peer's starter cannot keep to that, and rely on the retry.
 type tx struct {
 	*db.Queries
 
+	config        *Config
 	policy        *policy.Policy
 	event         db.AuditEventCreateParams
 	unaudited     bool
@@ -29,6 +31,7 @@ type tx struct {
 func (t *tx) announce(changes ...streams.Change) { t.changes = append(t.changes, changes...) }
 
 // inTx runs do in a transaction, and again if PostgreSQL chose it to break a deadlock.
+// So do must not change anything outside itself that it also reads.
 func inTx[T any](ctx context.Context, s *Server, do func(context.Context, *tx) (T, error)) (result T, err error) {
 	const deadlock, attempts = "40P01", 5
 	ctx, cancel := detach(ctx)
@@ -41,7 +44,7 @@ func inTx[T any](ctx context.Context, s *Server, do func(context.Context, *tx) (
 	for range attempts {
 		c.found = admitted // a grant points it at the object that its body names
 		// The control plane only reports what it sees, and the session's conditions say that.
-		t := &tx{policy: s.policy, event: c.event(outcomeAllowed), unaudited: c.caller.Type == authn.ControlPlane}
+		t := &tx{config: &s.Config, policy: s.policy, event: c.event(outcomeAllowed), unaudited: c.caller.Type == authn.ControlPlane}
 		err = pgx.BeginFunc(ctx, s.Pool, func(conn pgx.Tx) (err error) {
 			t.Queries = db.New(conn)
 			if result, err = do(ctx, t); err != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/ambient-fleet/ambient/handlers/streams"
 )
 
-// defaultGroupsTTL is how long a user's groups count after the last sign-in, for its runners and API tokens.
-const defaultGroupsTTL = 7 * 24 * time.Hour
+// groupsTTL is how long a user's groups count after the last sign-in, for its runners and API tokens.
+const groupsTTL = 7 * 24 * time.Hour
 
 var users = listing[db.User, oas.User]{
 	kind: "User", table: "users", order: "username", show: rows.User,
@@ -100,10 +100,13 @@ func (s *Server) DeleteUser(ctx context.Context, _ oas.DeleteUserParams) error {
 			return err
 		}
 		for _, session := range unassigned {
-			at := policy.Place{Project: session.ProjectID, Agent: orZero(session.AgentID), Session: session.ID}
+			at := sessionPlace(session.ProjectID, session.AgentID, session.ID)
 			t.announce(streams.Change{Topic: streams.Sessions, ID: session.ID, Place: at})
 		}
 		if err := t.APITokenDelete(ctx, db.APITokenDeleteParams{UserID: username}); err != nil {
+			return err
+		}
+		if err := t.SignInLinksDelete(ctx, username); err != nil {
 			return err
 		}
 		t.event.Detail = username
@@ -126,7 +129,7 @@ func (s *Server) storeUser(ctx context.Context, caller authn.Identity) error {
 	}
 	user, err := s.db.UserSignIn(ctx, db.UserSignInParams{
 		Username: caller.Name, Subject: profile.Subject, Name: profile.Name, Email: profile.Email,
-		Groups: append([]string{}, profile.Groups...), GroupsExpireAt: time.Now().Add(cmp.Or(s.GroupsTTL, defaultGroupsTTL)),
+		Groups: append([]string{}, profile.Groups...), GroupsExpireAt: time.Now().Add(groupsTTL),
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return apierr.Unauthenticated.New("the username %q belongs to another account: if that is gone, have an admin delete the user", caller.Name)

@@ -16,12 +16,16 @@ INSERT INTO agents (
     id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url,
     workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides,
     environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at,
-    inactivity_timeout, stop_on_run_finished, trust_repository
+    inactivity_timeout, stop_on_run_finished, trust_repository, wake_on_inbox, budget_usd, budget_period,
+    approval_policy
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
-    $23, $24, $25
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
+    $24, $25, $26, $27, $28, $29
 )
 ON CONFLICT (id) DO UPDATE SET
+    budget_usd = excluded.budget_usd, budget_period = excluded.budget_period,
+    approval_policy = excluded.approval_policy,
+    wake_on_inbox = excluded.wake_on_inbox,
     inactivity_timeout = excluded.inactivity_timeout, stop_on_run_finished = excluded.stop_on_run_finished,
     trust_repository = excluded.trust_repository,
     name = excluded.name, display_name = excluded.display_name, description = excluded.description,
@@ -61,10 +65,18 @@ UPDATE agents SET parent_agent_id = NULL WHERE project_id = @project_id AND pare
 -- name: AgentHome :many
 SELECT a.id, a.name, left(split_part(a.description, E'\n', 1), 200)::text AS summary,
     coalesce(s.id, '')::text AS session_id, coalesce(s.phase, '')::text AS phase,
-    (SELECT count(*) FROM inbox_messages i WHERE i.agent_id = a.id AND NOT i.read AND i.deleted_at IS NULL)::int AS unread
+    coalesce(s.waiting_for, '')::text AS waiting_for, coalesce(s.phase = 'Running' AND s.idle_since IS NULL, false)::boolean AS working,
+    s.phase_changed_at, m.created_at AS last_message_at,
+    (SELECT count(*) FROM inbox_messages i WHERE i.agent_id = a.id AND NOT i.read AND i.deleted_at IS NULL)::int AS unread,
+    (SELECT coalesce(sum(cost_usd), 0) FROM spend WHERE payer = a.id AND day = (now() AT TIME ZONE 'UTC')::date)::double precision AS cost_today_usd
 FROM agents a
 LEFT JOIN sessions s ON s.id = coalesce(a.current_session_id, (
     SELECT n.id FROM sessions n WHERE n.agent_id = a.id AND n.deleted_at IS NULL ORDER BY n.created_at DESC LIMIT 1
 ))
+LEFT JOIN session_messages m ON m.session_id = s.id AND m.seq = s.last_seq
 WHERE a.project_id = $1 AND a.deleted_at IS NULL
 ORDER BY a.name;
+
+-- AgentName knows deleted agents too.
+-- name: AgentName :one
+SELECT name FROM agents WHERE id = $1;

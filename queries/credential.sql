@@ -7,11 +7,12 @@ SELECT * FROM credentials WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
 -- name: CredentialSave :one
 INSERT INTO credentials (
     id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at,
-    deleted_at
+    deleted_at, oauth
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
 )
 ON CONFLICT (id) DO UPDATE SET
+    oauth = excluded.oauth,
     name = excluded.name, description = excluded.description, sealed_token = excluded.sealed_token,
     url = excluded.url, email = excluded.email, labels = excluded.labels, annotations = excluded.annotations,
     updated_at = now()
@@ -22,7 +23,7 @@ UPDATE credentials SET deleted_at = now(), sealed_token = '' WHERE id = $1;
 
 -- CredentialsResolve returns, for each provider, the credential that is bound nearest to a session.
 -- name: CredentialsResolve :many
-SELECT DISTINCT ON (c.provider) c.id, c.name, c.provider,
+SELECT DISTINCT ON (c.provider) c.id, c.name, c.provider, c.oauth,
     CASE WHEN b.session_id IS NOT NULL THEN 'session' WHEN b.agent_id IS NOT NULL THEN 'agent'
         WHEN b.project_id IS NOT NULL THEN 'project' ELSE 'global' END::text AS bound_to
 FROM role_bindings b JOIN credentials c ON c.id = b.credential_id

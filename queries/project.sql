@@ -18,12 +18,17 @@ VALUES ($1, '', '', '', '', '{}', '{}', now());
 
 -- name: ProjectSave :one
 INSERT INTO projects (
-    id, display_name, description, prompt, status, labels, annotations, created_at, updated_at,
-    deleted_at
+    id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at,
+    mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout,
+    webhook_credential_id
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18
 )
 ON CONFLICT (id) DO UPDATE SET
+    budget_usd = excluded.budget_usd, budget_period = excluded.budget_period,
+    max_concurrent_sessions = excluded.max_concurrent_sessions, approval_policy = excluded.approval_policy,
+    approval_timeout = excluded.approval_timeout, webhook_credential_id = excluded.webhook_credential_id,
+    mcp_servers = excluded.mcp_servers,
     display_name = excluded.display_name, description = excluded.description, prompt = excluded.prompt,
     status = excluded.status, labels = excluded.labels, annotations = excluded.annotations,
     updated_at = now()

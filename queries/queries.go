@@ -1,6 +1,6 @@
 // Package queries holds the database's migrations, and the SQL from which sqlc generates gen/db.
 //
-// Each Kind has a Save query that takes every column in the table's order. Its parameters then
+// Where a Kind's Save query takes every column in the table's order, its parameters
 // convert from the row's own type, and creating and changing share one mapping.
 package queries
 

@@ -70,3 +70,6 @@ UPDATE access_version SET version = version + 1;
 
 -- name: AccessVersion :one
 SELECT version FROM access_version;
+
+-- name: RightsStamp :one
+SELECT stamp FROM rights_stamp;

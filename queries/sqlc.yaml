@@ -12,7 +12,7 @@ sql:
         emit_pointers_for_null_types: true
         query_parameter_limit: 1
         inflection_exclude_table_names: [project_settings]
-        initialisms: [api, id, url, uid, llm, sdk, cr]
+        initialisms: [api, id, url, uid, llm, sdk, cr, mcp, usd]
         overrides:
           - {db_type: timestamptz, go_type: time.Time}
           - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
@@ -20,3 +20,5 @@ sql:
           - {column: "*.annotations", go_type: {type: "map[string]string"}}
           - {column: "*.environment_variables", go_type: {type: "map[string]string"}}
           - {column: "*.conditions", go_type: {import: github.com/ambient-fleet/ambient/sdk/wire, type: Condition, slice: true}}
+          - {column: "*.mcp_servers", go_type: {import: github.com/ambient-fleet/ambient/sdk/wire, type: MCPServers}}
+          - {column: "*.answers", go_type: {type: "map[string]string"}}

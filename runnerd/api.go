@@ -3,65 +3,44 @@ package runnerd
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"encoding/json"
 	"io"
-	"log/slog"
-	"net/http"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/ambient-fleet/ambient/gen/client"
-	"github.com/ambient-fleet/ambient/internal/runnerspec"
+	"github.com/ambient-fleet/ambient/runnerd/uplink"
 	"github.com/ambient-fleet/ambient/sdk"
 	"github.com/ambient-fleet/ambient/sdk/record"
 )
 
-// requestTimeout is when a request without an answer is made again.
-const requestTimeout = 30 * time.Second
-
-// api is the API server as one session's runner sees it. Its calls wait out any outage.
-type api struct {
-	client    *sdk.Client
-	tokens    *tokens
-	sessionID string
-}
-
-func newAPI(config runnerspec.Config) (*api, error) {
-	tokens, err := newTokens(config)
-	if err != nil {
-		return nil, err
-	}
-	c, err := sdk.New(sdk.Config{URL: config.APIURL, Token: tokens.get})
-	return &api{client: c, tokens: tokens, sessionID: config.SessionID}, err
-}
+// api is the calls that a runner makes. They wait out any outage.
+type api struct{ *uplink.Uplink }
 
 func (a *api) session(ctx context.Context) (session client.Session, err error) {
-	err = a.call(ctx, "read its session", func(ctx context.Context) error {
-		session, err = a.client.GetSession(ctx, a.sessionID)
+	err = a.Call(ctx, "read its session", func(ctx context.Context) error {
+		session, err = a.GetSession(ctx, a.SessionID)
 		return err
 	})
 	return session, err
 }
 
 func (a *api) record(ctx context.Context, idempotencyKey string, message client.RecordCreate) error {
-	return a.call(ctx, "record a message", func(ctx context.Context) error {
-		_, err := a.client.RecordSessionMessage(ctx, a.sessionID, &client.RecordSessionMessageParams{IdempotencyKey: &idempotencyKey}, message)
+	return a.Call(ctx, "record a message", func(ctx context.Context) error {
+		_, err := a.RecordSessionMessage(ctx, a.SessionID, &client.RecordSessionMessageParams{IdempotencyKey: &idempotencyKey}, message)
 		return err
 	})
 }
 
 func (a *api) report(ctx context.Context, progress client.Progress) error {
-	return a.call(ctx, "report its progress", func(ctx context.Context) error {
-		return a.client.ReportSessionProgress(ctx, a.sessionID, progress)
+	return a.Call(ctx, "report its progress", func(ctx context.Context) error {
+		return a.ReportSessionProgress(ctx, a.SessionID, progress)
 	})
 }
 
 func (a *api) stagedFiles(ctx context.Context) (files []client.StagedFile, err error) {
 	for file, err := range sdk.All(func(page int32) ([]client.StagedFile, int32, error) {
 		var list client.StagedFileList
-		err := a.call(ctx, "list its staged files", func(ctx context.Context) (err error) {
-			list, err = a.client.ListStagedFiles(ctx, a.sessionID, &client.ListStagedFilesParams{Page: &page})
+		err := a.Call(ctx, "list its staged files", func(ctx context.Context) (err error) {
+			list, err = a.ListStagedFiles(ctx, a.SessionID, &client.ListStagedFilesParams{Page: &page})
 			return err
 		})
 		return list.Items, list.Total, err
@@ -76,8 +55,8 @@ func (a *api) stagedFiles(ctx context.Context) (files []client.StagedFile, err e
 
 func (a *api) stagedFile(ctx context.Context, path string) (io.Reader, error) {
 	var content bytes.Buffer
-	err := a.call(ctx, "read a staged file", func(ctx context.Context) error {
-		res, err := a.client.Raw.GetStagedFile(ctx, a.sessionID, path)
+	err := a.Call(ctx, "read a staged file", func(ctx context.Context) error {
+		res, err := a.Raw.GetStagedFile(ctx, a.SessionID, path)
 		if err != nil {
 			return err
 		}
@@ -89,26 +68,62 @@ func (a *api) stagedFile(ctx context.Context, path string) (io.Reader, error) {
 	return &content, err
 }
 
-// followUserMessages sends each user message after the given seq, in order, and always ends with an error.
-func (a *api) followUserMessages(ctx context.Context, afterSeq int64, messages chan<- client.SessionMessage) error {
-	return a.retry(ctx, "follow its messages", func() error {
-		for message, err := range a.client.FollowMessages(ctx, a.sessionID, afterSeq) {
+// follow passes on each message of one type after the given seq, in order, and always ends with an error.
+func (a *api) follow(ctx context.Context, purpose, eventType string, afterSeq int64, each func(client.SessionMessage) error) error {
+	return a.Retry(ctx, purpose, func() error {
+		for message, err := range a.FollowMessages(ctx, a.SessionID, afterSeq) {
+			if err == nil && message.EventType == eventType {
+				err = each(message)
+			}
 			if err != nil {
 				return err
 			}
-			if afterSeq = message.Seq; message.EventType != record.TypeUser {
-				continue
-			}
-			if err := a.holdWhileStopping(ctx); err != nil {
-				return err
-			}
-			select {
-			case messages <- message:
-			case <-ctx.Done():
-			}
+			afterSeq = message.Seq
 		}
 		return ctx.Err()
 	})
+}
+
+func (a *api) followUserMessages(ctx context.Context, afterSeq int64, messages chan<- client.SessionMessage) error {
+	return a.follow(ctx, "follow its messages", record.TypeUser, afterSeq, func(message client.SessionMessage) error {
+		if err := a.holdWhileStopping(ctx); err != nil {
+			return err
+		}
+		return handOver(ctx, message, messages)
+	})
+}
+
+// followApprovals has a stream of its own, since the other stands still while a message waits for its turn.
+func (a *api) followApprovals(ctx context.Context, afterSeq int64, notices chan<- record.Notice) error {
+	return a.follow(ctx, "follow its approvals", record.TypeSystem, afterSeq, func(message client.SessionMessage) error {
+		var notice record.Notice
+		if json.Unmarshal([]byte(message.Payload), &notice) != nil || notice.Approval == "" {
+			return nil
+		}
+		return handOver(ctx, notice, notices)
+	})
+}
+
+func handOver[T any](ctx context.Context, value T, to chan<- T) error {
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// openApprovals returns those that an earlier runner asked for and did not use, newest first.
+func (a *api) openApprovals(ctx context.Context, session client.Session) (approvals []client.Approval, err error) {
+	if session.StartTime.IsZero() {
+		return nil, nil
+	}
+	err = a.Call(ctx, "list its approvals", func(ctx context.Context) error {
+		list, err := a.ListApprovals(ctx, &client.ListApprovalsParams{SessionID: &session.ID, Search: new("closed = false")})
+		approvals = list.Items
+		return err
+	})
+	return approvals, err
 }
 
 // holdWhileStopping leaves a message that follows a stop for the next start, however late the runner's signal comes.
@@ -119,66 +134,4 @@ func (a *api) holdWhileStopping(ctx context.Context) error {
 	}
 	<-ctx.Done()
 	return ctx.Err()
-}
-
-// keepTokenFresh renews the token ahead of its expiry, and always ends with an error.
-func (a *api) keepTokenFresh(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(a.tokens.untilRefresh()):
-		}
-		if err := a.call(ctx, "renew its token", a.tokens.refresh); err != nil {
-			return err
-		}
-	}
-}
-
-// call retries a request that should be answered at once.
-func (a *api) call(ctx context.Context, purpose string, request func(context.Context) error) error {
-	return a.retry(ctx, purpose, func() error {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		return request(ctx)
-	})
-}
-
-// retry repeats attempt until it succeeds, is refused for good, or ctx ends.
-func (a *api) retry(ctx context.Context, purpose string, attempt func() error) error {
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = 50*time.Millisecond, 2*time.Second
-	var renewed time.Time
-	for {
-		err := attempt()
-		// A token can expire on its way, so only the refusal of a new one is final.
-		if sdk.Status(err) == http.StatusUnauthorized && time.Since(renewed) > requestTimeout {
-			if err = a.tokens.refresh(ctx); err == nil {
-				renewed = time.Now()
-				continue
-			}
-		}
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !sdk.Retryable(err):
-			return refused(purpose, err)
-		}
-		slog.WarnContext(ctx, "the runner could not "+purpose+", and will try again", "error", err)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause.NextBackOff()):
-		}
-	}
-}
-
-// refused explains a refusal, whose status can still be read from the result.
-func refused(purpose string, err error) error {
-	return fmt.Errorf("%w (%w)", &runnerspec.Failure{
-		Reason:  runnerspec.ReasonAccessRefused,
-		Message: fmt.Sprintf("The runner may not %s: %v. If the session still exists, start it again to give it a new runner.", purpose, err),
-	}, err)
 }

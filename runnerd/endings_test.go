@@ -85,7 +85,7 @@ func TestAMissingClaudeCodeSaysWhy(t *testing.T) {
 func TestARefusedKeyFailsAtOnceAndLosesNoMessage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, client.SessionCreate{}, says("", "Hello."))
-	w.config.ModelKey = "not-the-right-key"
+	w.gateway.ModelKey = "not-the-right-key"
 	runner := w.start()
 
 	run := w.ask("Hi.")
@@ -98,7 +98,7 @@ func TestARefusedKeyFailsAtOnceAndLosesNoMessage(t *testing.T) {
 	assert.Less(t, len(w.model.Requests()), 5, "it sat out Claude Code's ten retries")
 	assert.Zero(t, w.status().DeliveredSeq)
 
-	w.config.ModelKey = w.model.Key()
+	w.gateway.ModelKey = w.model.Key()
 	w.start()
 	again := w.watch(run.seq).finish()
 	assert.Equal(t, "Hello.", again.text())

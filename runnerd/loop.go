@@ -11,6 +11,7 @@ import (
 
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/runnerd/agent"
+	"github.com/ambient-fleet/ambient/sdk/agui"
 	"github.com/ambient-fleet/ambient/sdk/record"
 )
 
@@ -26,6 +27,7 @@ type turnLoop struct {
 	setup   setup
 	backlog int64           // an earlier runner may have delivered the messages up to this seq
 	notices []record.Notice // for the next run
+	recap   string          // of approvals, for the next input
 
 	pending *delivery       // sent to the agent, which has not taken it up
 	current *runWriter      // the open run
@@ -36,6 +38,8 @@ type turnLoop struct {
 	tasks     int              // that run in the background
 	taskEnded <-chan time.Time // not nil just after the last of them has ended
 	activity  client.ProgressActivity
+
+	beforeTurn func()
 
 	steps chan func() error
 	ended chan struct{}
@@ -56,7 +60,7 @@ type delivery struct {
 }
 
 // run always ends with an error: the agent's failure, or the cause of ctx's end.
-func (l *turnLoop) run(ctx context.Context, messages <-chan client.SessionMessage) error {
+func (l *turnLoop) run(ctx context.Context, messages <-chan client.SessionMessage, notices <-chan record.Notice) error {
 	defer close(l.ended)
 	for ctx.Err() == nil {
 		l.reportActivity()
@@ -72,6 +76,8 @@ func (l *turnLoop) run(ctx context.Context, messages <-chan client.SessionMessag
 			err = l.deliver(message)
 		case event := <-l.bridge.Events():
 			err = l.handle(event)
+		case notice := <-notices: // the record has it already
+			cmp.Or(l.current, l.between).publish(agui.Event{Type: agui.Custom, Name: agui.NoticeName, Value: notice})
 		case <-l.storing:
 			l.storing = nil
 		case <-l.taskEnded:
@@ -118,6 +124,8 @@ func (l *turnLoop) deliverInitial(prompt string) error {
 
 func (l *turnLoop) send(input agent.Input, runID string, seq int64) {
 	l.pending = &delivery{inputID: input.ID, runID: runID, seq: seq}
+	input.Text, l.recap = input.Text+l.recap, ""
+	l.beforeTurn()
 	l.bridge.Send(input)
 }
 
@@ -177,7 +185,7 @@ func (l *turnLoop) settle(failure *record.Notice) {
 	}
 	l.current.end(failure)
 	if l.current.seq > 0 {
-		l.output.recorder.report(client.Progress{SettledSeq: l.current.seq})
+		l.output.recorder.report(client.Progress{SettledSeq: l.current.seq, Background: l.tasks > 0})
 	}
 	l.current, l.storing = nil, l.output.recorder.stored()
 }

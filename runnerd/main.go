@@ -29,9 +29,9 @@ const (
 // It takes over the process's signals, logger and children.
 func Main() int {
 	config, err := runnerspec.FromEnv(os.Getenv)
-	secrets := redact.New(config.ModelKey)
+	secrets := redact.New()
 	log := &tail.Buffer{Size: keptLog}
-	slog.SetDefault(newLogger(io.MultiWriter(log, os.Stderr), secrets).With("session", config.SessionID))
+	slog.SetDefault(secrets.Logger(io.MultiWriter(log, os.Stderr)).With("session", config.SessionID))
 	if err == nil {
 		err = supervise(config, secrets, log)
 	}
@@ -52,7 +52,7 @@ func Main() int {
 }
 
 // supervise runs the session until a signal or a failure, and leaves no process behind.
-func supervise(config runnerspec.Config, secrets redact.Secrets, log *tail.Buffer) error {
+func supervise(config runnerspec.Config, secrets *redact.Secrets, log *tail.Buffer) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
 	// Whoever reads the log may go away first. Ignoring the signal instead would pass on to the agent's tools.
@@ -66,7 +66,7 @@ func supervise(config runnerspec.Config, secrets redact.Secrets, log *tail.Buffe
 	if err := proc.AdoptOrphans(); err != nil {
 		return err
 	}
-	go reapOrphans(ctx)
+	go proc.ReapOrphans(ctx)
 	lock, err := lockState(ctx, config.StateDir)
 	if err == nil {
 		defer lock.Close()
@@ -95,15 +95,4 @@ func asFailure(err error) *runnerspec.Failure {
 		Reason:  runnerspec.ReasonRunnerFailed,
 		Message: fmt.Sprintf("The runner failed: %v. Start the session again once that is put right.", err),
 	}
-}
-
-func newLogger(w io.Writer, secrets redact.Secrets) *slog.Logger {
-	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{
-		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-				attr.Value = slog.StringValue(secrets.Hide(attr.Value.String()))
-			}
-			return attr
-		},
-	}))
 }

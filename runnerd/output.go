@@ -17,7 +17,7 @@ type output struct {
 	sessionID string
 	hub       *live.Hub
 	recorder  *recorder
-	secrets   redact.Secrets
+	secrets   *redact.Secrets
 }
 
 // begin opens the run that answers the user message seq, or no message if that is zero.

@@ -21,9 +21,11 @@ import (
 
 // provisioner brings a session's files in line with its settings. Doing so again changes nothing.
 type provisioner struct {
-	config runnerspec.Config
-	space  workspace.Workspace
-	api    *api
+	config   runnerspec.Config
+	space    workspace.Workspace
+	api      *api
+	sidecars sidecars
+	gate     *gate
 }
 
 // setup is a session's settings, made ready for the agent.
@@ -36,6 +38,14 @@ type setup struct {
 
 func (p provisioner) provision(ctx context.Context, session client.Session) (s setup, err error) {
 	s.agent, s.repoURL = p.agentConfig(session), session.RepoURL
+	proxies, notices, err := p.sidecars.survey(ctx)
+	if err != nil {
+		return s, err
+	}
+	s.notices = notices
+	if err := p.space.UseProxies(proxies); err != nil {
+		return s, err
+	}
 	if err := p.space.Prepare(ctx, session.RepoURL); errors.Is(err, workspace.ErrOccupied) {
 		s.repoURL = ""
 		s.notices = append(s.notices, record.Notice{
@@ -66,8 +76,11 @@ func (p provisioner) agentConfig(session client.Session) claude.Config {
 		StateDir:        p.config.StateDir,
 		ConversationID:  derivedUUID("conversation", session.ID),
 		SearchPath:      os.Getenv("PATH"),
-		Key:             p.config.ModelKey,
-		BaseURL:         p.config.ModelBaseURL,
+		Key:             p.sidecars.Key,
+		BaseURL:         p.sidecars.URL + "/" + runnerspec.RoleModel,
+		Gate:            p.gate,
+		Vertex:          p.config.Vertex,
+		MCPServers:      p.sidecars.mcpServers(session.MCPServers),
 		Model:           claude.Model{Name: session.LLMModel, MaxTokens: int(session.LLMMaxTokens)},
 		TrustRepository: session.TrustRepository,
 		Variables:       variables,

@@ -23,7 +23,7 @@ import (
 type routes struct {
 	provisioner
 
-	secrets redact.Secrets
+	secrets *redact.Secrets
 	log     *tail.Buffer
 	hub     *live.Hub
 	loop    *turnLoop

@@ -1,6 +1,7 @@
 package runnerd
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"time"
@@ -11,15 +12,13 @@ import (
 	"github.com/ambient-fleet/ambient/runnerd/live"
 	"github.com/ambient-fleet/ambient/runnerd/redact"
 	"github.com/ambient-fleet/ambient/runnerd/tail"
+	"github.com/ambient-fleet/ambient/runnerd/uplink"
 	"github.com/ambient-fleet/ambient/runnerd/workspace"
 	"github.com/ambient-fleet/ambient/sdk/record"
 )
 
-// flushTimeout is how long a runner that is ending tries to store the rest of its record.
-const flushTimeout = 4 * time.Second
-
 // run serves the session until ctx ends or something fails, and returns the cause.
-func run(ctx context.Context, config runnerspec.Config, secrets redact.Secrets, log *tail.Buffer) error {
+func run(ctx context.Context, config runnerspec.Config, secrets *redact.Secrets, log *tail.Buffer) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 
@@ -30,13 +29,20 @@ func run(ctx context.Context, config runnerspec.Config, secrets redact.Secrets, 
 			return err
 		}
 	}
-	api, err := newAPI(config)
+	link, err := uplink.New(config.Link, "")
 	if err != nil {
 		return err
 	}
-	files := provisioner{config: config, api: api, space: workspace.Workspace{Dir: config.Workspace, StateDir: config.StateDir}}
+	api := &api{link}
+	sidecars, err := openSidecars(ctx, config, api, secrets, fail)
+	if err != nil {
+		return err
+	}
+	defer sidecars.Close()
+	files := provisioner{config: config, api: api, sidecars: sidecars, space: workspace.Workspace{Dir: config.Workspace, StateDir: config.StateDir}}
+	files.gate = &gate{api: api, sidecars: sidecars, space: files.space, unconfined: config.Unconfined}
 	routes := &routes{provisioner: files, secrets: secrets, log: log}
-	server, err := listen(ctx, config, api.tokens, routes)
+	server, err := listen(ctx, config, link, routes)
 	if err != nil {
 		return err
 	}
@@ -56,6 +62,10 @@ func run(ctx context.Context, config runnerspec.Config, secrets redact.Secrets, 
 
 	setup, err := files.provision(ctx, session)
 	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	decided, err := api.openApprovals(ctx, session)
+	if err != nil {
 		return err
 	}
 	bridge, err := claude.Start(ctx, setup.agent)
@@ -68,26 +78,30 @@ func run(ctx context.Context, config runnerspec.Config, secrets redact.Secrets, 
 		})
 	}
 
-	messages := make(chan client.SessionMessage)
+	messages, notices := make(chan client.SessionMessage), make(chan record.Notice)
 	recorder := newRecorder(api)
 	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRecording()
-	go func() { fail(api.keepTokenFresh(ctx)) }()
+	go func() { fail(api.KeepTokenFresh(ctx)) }()
 	go func() { fail(api.followUserMessages(ctx, afterSeq, messages)) }()
+	go func() { fail(api.followApprovals(ctx, session.LastSeq, notices)) }()
 	go func() { fail(recorder.work(recording)) }()
 
 	loop := newTurnLoop(output{sessionID: session.ID, hub: routes.hub, recorder: recorder, secrets: secrets}, bridge, setup, session.LastSeq)
-	routes.loop = loop
+	routes.loop, loop.recap = loop, recap(decided)
+	loop.beforeTurn = func() { go sidecars.survey(ctx) } //nolint:errcheck // It is for the secrets of a rotation. A lost sidecar ends the runner.
 	server.setReady(isolated)
-	if err = loop.mentionLostTasks(session); err == nil && config.InitialPrompt != "" && !config.IsResume {
+	err = loop.mentionLostTasks(session)
+	loop.mentionApprovals(session)
+	if err == nil && config.InitialPrompt != "" && !config.IsResume {
 		err = loop.deliverInitial(config.InitialPrompt)
 	}
 	if err == nil {
-		err = loop.run(ctx, messages)
+		err = loop.run(ctx, messages, notices)
 	}
 	loop.abort(err)
 
-	deadline := time.After(flushTimeout)
+	deadline := time.After(runnerspec.FlushTimeout)
 	loop.bridge.Close()
 	recorder.flush(deadline)
 	return err

@@ -12,6 +12,7 @@ import (
 	"github.com/ambient-fleet/ambient/gen/runneroas"
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
 	"github.com/ambient-fleet/ambient/internal/socket"
+	"github.com/ambient-fleet/ambient/runnerd/uplink"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -23,14 +24,14 @@ const drainTimeout = time.Second
 type server struct {
 	http      *http.Server
 	sessionID string
-	tokens    *tokens
+	tokens    *uplink.Uplink
 
 	ready    chan struct{} // closed once the agent runs
 	isolated bool          // set before that
 	closing  chan struct{}
 }
 
-func listen(ctx context.Context, config runnerspec.Config, tokens *tokens, routes *routes) (*server, error) {
+func listen(ctx context.Context, config runnerspec.Config, tokens *uplink.Uplink, routes *routes) (*server, error) {
 	generated, err := runneroas.NewServer(routes, routes, runneroas.WithPathPrefix(sdk.BasePath), runneroas.WithErrorHandler(refuseUndecodable))
 	if err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !s.await(w, r):
-		case !s.tokens.admits(r):
+		case !s.tokens.Admits(r):
 			refuse(w, http.StatusUnauthorized, "a runner answers only the API server: send the request there")
 		case r.PathValue("id") != s.sessionID:
 			refuse(w, http.StatusNotFound, "this runner serves another session")

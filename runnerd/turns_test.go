@@ -216,7 +216,7 @@ func TestWorkInTheBackgroundGetsARunOfItsOwn(t *testing.T) {
 func TestTheModelKeyIsMasked(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, client.SessionCreate{})
-	key := w.config.ModelKey
+	key := w.gateway.ModelKey
 	w.model.Add(
 		script{When: "tell", Replies: []reply{{Thinking: key, Text: key, Tools: bash("echo " + key + "; env")}, {Text: "Told."}}},
 		script{When: "quote", Replies: []reply{{Error: &scriptedmodel.Error{Status: 400, Message: "Bad " + key}}}})
@@ -248,4 +248,16 @@ func TestARunnerAnswersOnlyTheAPIServer(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, runner.get(sdk.BasePath+"/sessions/other/events", inbound))
 	assert.Equal(t, http.StatusBadRequest, runner.get(events+"?seq=-1", inbound))
 	assert.Equal(t, http.StatusBadRequest, runner.get(events+"?follow=maybe", inbound))
+}
+
+// Otherwise an approved command would run elsewhere under the next runner than it would have under this one.
+func TestEachCommandStartsAtTheTopOfTheWorkspace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, client.SessionCreate{Prompt: "Wander."},
+		script{When: "Wander.", Replies: []reply{{Tools: bash("mkdir sub && cd sub")}, {Tools: bash("touch here")}, {Text: "Done."}}})
+	w.start()
+
+	w.watch(1).finish()
+
+	assert.FileExists(t, filepath.Join(w.config.Workspace, "here"))
 }

@@ -66,7 +66,8 @@ type world struct {
 	user    *sdk.Client
 	model   *scriptedmodel.Server
 	session string
-	config  runnerspec.Config // of the next runner
+	config  runnerspec.Config  // of the next runner
+	gateway runnerspec.Sidecar // beside it
 	runner  atomic.Pointer[client.Runner]
 }
 
@@ -95,12 +96,13 @@ func newWorldOn(t *testing.T, server *apitest.Server, session client.SessionCrea
 	model, modelURL := modeltest.Start(t, scripts...)
 	w.model = model
 	w.config = runnerspec.Config{
-		SessionID: w.session, APIURL: server.InternalURL, ClaudePath: claude, ModelKey: model.Key(), ModelBaseURL: modelURL,
-		BootstrapFile: filepath.Join(dir, "bootstrap"), TerminationFile: filepath.Join(dir, "termination"),
-		Workspace: filepath.Join(dir, "workspace"), StateDir: filepath.Join(dir, "state"),
-		Listen: socket.Unix(filepath.Join(dir, "runner.sock")),
+		Link: runnerspec.Link{
+			SessionID: w.session, APIURL: server.InternalURL, BootstrapFile: filepath.Join(dir, "bootstrap"), Listen: socket.Unix(filepath.Join(dir, "runner.sock")),
+		},
+		ClaudePath: claude, TerminationFile: filepath.Join(dir, "termination"), Workspace: filepath.Join(dir, "workspace"), StateDir: filepath.Join(dir, "state"),
 	}
 	w.serveTokens()
+	w.gateway = runnerspec.Sidecar{Link: w.config.Link, Role: runnerspec.RoleModel, ModelKey: model.Key(), ModelBaseURL: modelURL}
 	return w
 }
 
@@ -112,7 +114,9 @@ func (w *world) serveTokens() {
 			out.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		token, err := controlPlane.IssueRunnerToken(r.Context(), w.session, *w.runner.Load())
+		asker := *w.runner.Load()
+		asker.Gateway = r.FormValue(runnerspec.RoleParameter) == runnerspec.RoleModel
+		token, err := controlPlane.IssueRunnerToken(r.Context(), w.session, asker)
 		if err != nil {
 			out.WriteHeader(http.StatusForbidden)
 			return
@@ -167,6 +171,7 @@ func (w *world) launch() *process {
 	require.NoError(t, err)
 	defer log.Close()
 
+	w.launchGateway(log)
 	cmd := exec.CommandContext(w.ctx, binary)
 	cmd.Env, cmd.Stderr = append(w.config.Environ(), "PATH="+os.Getenv("PATH")), log
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 30*time.Second
@@ -179,12 +184,23 @@ func (w *world) launch() *process {
 	t.Cleanup(func() {
 		<-p.exited
 		logged := readFile(t, p.log)
-		assert.NotContains(t, logged, w.config.ModelKey)
+		assert.NotContains(t, logged, w.gateway.ModelKey)
 		if t.Failed() {
 			t.Log(logged)
 		}
 	})
 	return p
+}
+
+// launchGateway starts the gateway that the next runner will use. It ends with the test.
+func (w *world) launchGateway(log *os.File) {
+	w.t.Helper()
+	w.gateway.Listen = w.config.Listen + "." + rand.Text()[:8]
+	w.config.Sidecars = map[string]string{runnerspec.RoleModel: w.gateway.Listen}
+	cmd := exec.CommandContext(w.ctx, binary, runnerspec.SidecarCommand)
+	cmd.Env, cmd.Stderr = w.gateway.Environ(), log
+	require.NoError(w.t, cmd.Start())
+	w.t.Cleanup(func() { _ = cmd.Wait() })
 }
 
 // start launches a runner, and marks the session Running once it is ready.

@@ -5,7 +5,7 @@ generate:
   client: true
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
-  additional-initialisms: [LLM, SDK, CR, MCP]
+  additional-initialisms: [LLM, SDK, CR, MCP, USD]
   nullable-type: true
   prefer-skip-optional-pointer-with-omitzero: true
   user-templates:

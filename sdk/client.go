@@ -5,6 +5,7 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -17,6 +18,9 @@ import (
 
 // BasePath is the prefix of every REST route.
 const BasePath = "/api/ambient/v1"
+
+// MCPPath is where the platform's tools are served.
+const MCPPath = BasePath + "/mcp"
 
 // TokenSource returns the bearer token for a request. It is called for each one, concurrently.
 type TokenSource func(context.Context) (string, error)
@@ -31,6 +35,8 @@ type Config struct {
 	URL   string      // http://host, https://host or unix:///path
 	Token TokenSource // nil sends no token
 	TLS   *tls.Config // nil trusts the system's authorities
+
+	Transport http.RoundTripper // if set, it carries the requests, and TLS is not used
 }
 
 // Client calls one server. Its methods return an *Error when the server refuses a request.
@@ -52,7 +58,7 @@ func New(config Config) (*Client, error) {
 		transport.TLSClientConfig = config.TLS.Clone()
 	}
 	c := &Client{base: base, http: &http.Client{
-		Transport: bearer{next: transport, token: config.Token},
+		Transport: bearer{next: cmp.Or(config.Transport, http.RoundTripper(transport)), token: config.Token},
 		// The API never redirects, and following one would hand the token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -81,7 +87,7 @@ func (c *Client) HTTPClient() *http.Client { return c.http }
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 type bearer struct {
-	next  *http.Transport
+	next  http.RoundTripper
 	token TokenSource
 }
 
@@ -101,4 +107,4 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return b.next.RoundTrip(req)
 }
 
-func (b bearer) CloseIdleConnections() { b.next.CloseIdleConnections() }
+func (b bearer) CloseIdleConnections() { (&http.Client{Transport: b.next}).CloseIdleConnections() }

@@ -15,7 +15,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/ambient-fleet/ambient/gen/client"
-	"github.com/ambient-fleet/ambient/sdk/agui"
 )
 
 // ErrStreamCut reports an event stream that ended in the middle of a run, or before one.
@@ -26,8 +25,7 @@ var ErrStreamCut = errors.New("the connection was lost before the run ended")
 // of ctx, is the last thing yielded.
 func (c *Client) FollowMessages(ctx context.Context, sessionID string, afterSeq int64) iter.Seq2[client.SessionMessage, error] {
 	return func(yield func(client.SessionMessage, error) bool) {
-		pause := backoff.NewExponentialBackOff()
-		pause.InitialInterval, pause.MaxInterval = 50*time.Millisecond, 5*time.Second
+		pause := newPause()
 		params := client.ListSessionMessagesParams{AfterSeq: &afterSeq, Accept: new("text/event-stream")}
 		for {
 			for message, err := range frames[client.SessionMessage](c.Raw.ListSessionMessages(ctx, sessionID, &params)) { //nolint:bodyclose // frames does
@@ -40,31 +38,30 @@ func (c *Client) FollowMessages(ctx context.Context, sessionID string, afterSeq 
 				afterSeq = message.Seq
 				pause.Reset()
 			}
-			select {
-			case <-time.After(pause.NextBackOff()):
-			case <-ctx.Done():
-				yield(client.SessionMessage{}, ctx.Err())
+			if err := pause.wait(ctx); err != nil {
+				yield(client.SessionMessage{}, err)
 				return
 			}
 		}
 	}
 }
 
-// Events yields the live events of a session's run, up to and including its terminal event, and
-// with params.Follow those of later runs. An error ends the sequence.
-func (c *Client) Events(ctx context.Context, sessionID string, params client.StreamSessionEventsParams) iter.Seq2[agui.Event, error] {
-	return func(yield func(agui.Event, error) bool) {
-		ended := false
-		for event, err := range frames[agui.Event](c.Raw.StreamSessionEvents(ctx, sessionID, &params)) { //nolint:bodyclose // frames does
-			if !yield(event, err) || err != nil {
-				return
-			}
-			ended = event.Terminal()
-		}
-		if !ended {
-			yield(agui.Event{}, ErrStreamCut)
-		}
+// pause is the wait between connections. It grows, and is jittered so that the clients of a
+// server that restarts do not all return at once.
+type pause struct{ *backoff.ExponentialBackOff }
+
+func newPause() pause {
+	p := backoff.NewExponentialBackOff()
+	p.InitialInterval, p.MaxInterval = 50*time.Millisecond, 5*time.Second
+	return pause{p}
+}
+
+func (p pause) wait(ctx context.Context) error {
+	select {
+	case <-time.After(p.NextBackOff()):
+	case <-ctx.Done():
 	}
+	return ctx.Err()
 }
 
 // frames decodes the data lines of a stream of server-sent events. A line may be of any length.

@@ -31,6 +31,19 @@ func Safe(text string) string {
 	return safe.String()
 }
 
+// Exact is Safe for text that a person must judge: it also spells out what would be dropped, or not be seen.
+func Exact(text string) string {
+	var exact strings.Builder
+	for _, r := range text {
+		if r == '\n' || r == '\t' || unicode.IsPrint(r) {
+			exact.WriteRune(r)
+		} else {
+			fmt.Fprintf(&exact, `\u%04x`, r)
+		}
+	}
+	return exact.String()
+}
+
 // Line returns text as one safe line.
 func Line(text string) string { return Safe(strings.Join(strings.Fields(text), " ")) }
 

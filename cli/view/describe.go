@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
 	"github.com/ambient-fleet/ambient/cli/term"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // Describe shows each field that has a value, beginning with the given ones and those of the table.
@@ -50,7 +50,7 @@ func (p *Printer) detail(object Object, field string) string {
 		if why := reason(object); field == "phase" && why != "" {
 			return plain(value) + " (" + why + ")"
 		}
-		return plain(value)
+		return scalar(object, field)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -76,7 +76,7 @@ func summary(item any) string {
 func label(field string) string {
 	words := strings.Split(snake(term.Line(field)), "_")
 	for i, word := range words {
-		if slices.Contains([]string{"api", "cr", "grpc", "id", "llm", "mcp", "sdk", "uid", "url"}, word) {
+		if slices.Contains([]string{"api", "cr", "grpc", "id", "llm", "mcp", "sdk", "uid", "url", "usd"}, word) {
 			words[i] = strings.ToUpper(word)
 		} else if i == 0 && word != "" {
 			words[i] = strings.ToUpper(word[:1]) + word[1:]

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -98,7 +99,24 @@ func cellText(object Object, column string) string {
 		}
 		return strings.Join(names, " ")
 	}
-	return plain(object[column])
+	return scalar(object, column)
+}
+
+// scalar is plain, but knows an amount of money by its field's name.
+func scalar(object Object, field string) string {
+	text := plain(object[field])
+	if amount, err := strconv.ParseFloat(text, 64); err == nil && strings.HasSuffix(field, "_usd") {
+		return Dollars(amount)
+	}
+	return text
+}
+
+// Dollars shows cents, and parts of one for an amount under a dollar.
+func Dollars(amount float64) string {
+	if amount >= 1 {
+		return fmt.Sprintf("%.2f", amount)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%.4f", amount), "0"), "0")
 }
 
 func (p *Printer) cell(object Object, column string) string {

@@ -15,6 +15,7 @@ type Transcript struct {
 
 	calls   []*toolCall // those that have no result yet, oldest first
 	awaited *toolCall   // the one whose result belongs on the unfinished line
+	last    *toolCall   // the one on the last line, finished or not
 	midLine bool
 }
 
@@ -72,6 +73,7 @@ func (t *Transcript) say(style term.Style, text string) {
 		t.EndLine()
 	}
 	t.write(style, text)
+	t.last = nil
 }
 
 func (t *Transcript) write(style term.Style, text string) {
@@ -90,7 +92,7 @@ func (t *Transcript) call(id string) *toolCall {
 func (t *Transcript) await(call *toolCall) {
 	t.EndLine()
 	t.write(term.Cyan, "● "+callSummary(call.name, call.args))
-	t.awaited, call.shown = call, true
+	t.awaited, t.last, call.shown = call, call, true
 }
 
 func (t *Transcript) awaitNext() bool {
@@ -103,8 +105,15 @@ func (t *Transcript) awaitNext() bool {
 
 func (t *Transcript) result(event agui.Event) {
 	call := t.call(event.ToolCallID)
-	if t.awaited != call {
+	// Only a call's start gets a bullet. A second would look like a second run.
+	switch {
+	case !call.shown:
 		t.await(call)
+	case t.last != call:
+		t.EndLine()
+		t.write(term.Dim, "  result of "+callSummary(call.name, call.args))
+	case t.awaited != call: // a remark ended its line
+		t.write(term.Plain, " ")
 	}
 	var content string
 	if event.Content != nil {
@@ -113,6 +122,7 @@ func (t *Transcript) result(event agui.Event) {
 	style, summary := resultSummary(content, event.Metadata.IsError)
 	t.write(style, " → "+summary)
 	t.EndLine()
+	t.last = nil
 	t.calls = slices.DeleteFunc(t.calls, func(other *toolCall) bool { return other == call })
 	t.awaitNext()
 }

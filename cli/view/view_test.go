@@ -101,6 +101,45 @@ Let me\u001b[2J
 	assert.Equal(t, "The model is busy.\n", remarks.String())
 }
 
+func TestACallIsAnnouncedOnceWhateverPrecedesItsResult(t *testing.T) {
+	t.Parallel()
+	result := func(id string) agui.Event {
+		return agui.Event{Type: agui.ToolCallResult, ToolCallID: id, Content: new("ok")}
+	}
+	for name, c := range map[string]struct {
+		between []agui.Event
+		lost    bool
+		want    string
+	}{
+		"nothing":           {want: "● Bash(make) → ok\n"},
+		"a lost connection": {lost: true, want: "● Bash(make)\n  → ok\n"},
+		"a notice": {
+			between: []agui.Event{{Type: agui.Custom, Name: agui.NoticeName, Value: "The model is busy."}},
+			want:    "● Bash(make)\n  → ok\n",
+		},
+		"text": {
+			between: []agui.Event{{Type: agui.TextMessageContent, Delta: "Meanwhile."}},
+			want:    "● Bash(make)\nMeanwhile.\n  result of Bash(make) → ok\n",
+		},
+		"a quicker call": {
+			between: append(call("2", "Bash", `{"command": "ls"}`), result("2")),
+			want:    "● Bash(make)\n● Bash(ls) → ok\n  result of Bash(make) → ok\n",
+		},
+	} {
+		var out, remarks strings.Builder
+		transcript := view.Transcript{Streams: term.New(nil, &out, &remarks)}
+		for _, event := range append(call("1", "Bash", `{"command": "make"}`), c.between...) {
+			transcript.Show(event)
+		}
+		if c.lost {
+			transcript.EndLine()
+		}
+		transcript.Show(result("1"))
+
+		assert.Equal(t, c.want, out.String(), name)
+	}
+}
+
 func TestReasoningIsDimInColour(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder

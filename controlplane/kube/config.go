@@ -24,6 +24,7 @@ const (
 
 	apiName          = "ambient-api"           // its Service, and its pods' name label
 	controlPlaneName = "ambient-control-plane" // likewise, and its ServiceAccount, its Lease and its tokens' audience
+	canaryName       = "ambient-canary"        // the headless Service of the control plane's pods
 	managerRole      = "ambient-namespace-manager"
 	buildAgentRole   = "ambient-build-agent"
 )

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -13,12 +14,12 @@ import (
 )
 
 // Identify has Kubernetes review a projected token. Its audience, namespace, ServiceAccount and pod must all be one live runner's.
-func (b *Backend) Identify(ctx context.Context, token string) (none controlplane.Runner, err error) {
+func (b *Backend) Identify(ctx context.Context, token, role string) (none controlplane.Runner, err error) {
 	if token == "" {
 		return none, controlplane.ErrUnknownRunner
 	}
 	review, err := b.typed.AuthenticationV1().TokenReviews().Create(ctx, &authenticationv1.TokenReview{
-		Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{controlPlaneName}},
+		Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{audience(role)}},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return none, err
@@ -26,7 +27,7 @@ func (b *Backend) Identify(ctx context.Context, token string) (none controlplane
 	status := review.Status
 	account, isAccount := strings.CutPrefix(status.User.Username, "system:serviceaccount:")
 	namespace, name, _ := strings.Cut(account, ":")
-	if !status.Authenticated || !isAccount || !slices.Contains(status.Audiences, controlPlaneName) {
+	if !status.Authenticated || !isAccount || !slices.Contains(status.Audiences, audience(role)) {
 		return none, controlplane.ErrUnknownRunner
 	}
 	// Not from the cache, which a replica may not yet have brought up to date. A session's pod is named as its account is.
@@ -38,5 +39,7 @@ func (b *Backend) Identify(ctx context.Context, token string) (none controlplane
 		!slices.Equal(status.User.Extra["authentication.kubernetes.io/pod-uid"], []string{string(pod.UID)}):
 		return none, controlplane.ErrUnknownRunner
 	}
-	return controlplane.Runner{ID: pod.Annotations[annotationRunner], SessionID: pod.Labels[labelSession]}, nil
+	runner := controlplane.Runner{ID: pod.Annotations[annotationRunner], SessionID: pod.Labels[labelSession]}
+	err = json.Unmarshal([]byte(pod.Annotations[annotationCredentials]), &runner.Credentials)
+	return runner, err
 }

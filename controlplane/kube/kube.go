@@ -47,15 +47,16 @@ func New(config Config, access *rest.Config) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{config: config, typed: typed, dynamic: untyped, runners: map[string]*tracked{}}
-	b.pods = b.inform("pods", new(corev1.Pod), labelSession)
-	b.claims = b.inform("persistentvolumeclaims", new(corev1.PersistentVolumeClaim), labelSession)
-	b.namespaces = b.inform("namespaces", new(corev1.Namespace), labelProject)
+	core := typed.CoreV1().RESTClient()
+	b.pods = b.inform(core, "pods", new(corev1.Pod), labelSession)
+	b.claims = b.inform(core, "persistentvolumeclaims", new(corev1.PersistentVolumeClaim), labelSession)
+	b.namespaces = b.inform(core, "namespaces", new(corev1.Namespace), labelProject)
 	return b, nil
 }
 
 // inform keeps one kind of object, indexed by a label. One that lies outside its project's namespace is not ours, whatever it says.
-func (b *Backend) inform(resource string, example runtime.Object, label string) cache.SharedIndexInformer {
-	source := cache.NewFilteredListWatchFromClient(b.typed.CoreV1().RESTClient(), resource, metav1.NamespaceAll, func(options *metav1.ListOptions) {
+func (b *Backend) inform(group rest.Interface, resource string, example runtime.Object, label string) cache.SharedIndexInformer {
+	source := cache.NewFilteredListWatchFromClient(group, resource, metav1.NamespaceAll, func(options *metav1.ListOptions) {
 		options.LabelSelector = labelInstallation + "=" + b.config.Namespace
 	})
 	return cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{label: func(item any) ([]string, error) {
@@ -64,6 +65,14 @@ func (b *Backend) inform(resource string, example runtime.Object, label string) 
 		}
 		return nil, nil
 	}})
+}
+
+// lastState returns the object that an informer's event is about, even if its deletion was missed.
+func lastState(item any) any {
+	if unknown, ok := item.(cache.DeletedFinalStateUnknown); ok {
+		return unknown.Obj
+	}
+	return item
 }
 
 func (b *Backend) isOurs(o metav1.Object) bool {

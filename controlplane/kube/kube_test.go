@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -51,7 +52,7 @@ func TestEveryNameIsValidAndDistinct(t *testing.T) {
 			s := c.session(id, project)
 			claim(s.name, id)
 			require.Empty(t, validation.IsDNS1123Label(namespace))
-			for _, o := range append(append(s.surroundings(), c.projectObjects(project)...), s.pod("runner", resources{})) {
+			for _, o := range append(append(s.surroundings(), c.projectObjects(project)...), s.pod(launch(), resources{})) {
 				require.Empty(t, validation.IsDNS1035Label(o.GetName()), o.GetName())
 				require.Equal(t, namespace, o.GetNamespace())
 				for _, value := range o.GetLabels() {
@@ -105,11 +106,20 @@ func TestOverridesStayWithinTheOperatorsLimits(t *testing.T) {
 
 func TestOpenShiftAssignsTheUser(t *testing.T) {
 	security := func(more string) *corev1.PodSecurityContext {
-		return config(t, more).session("id", "shop").pod("runner", resources{}).Spec.SecurityContext
+		return config(t, more).session("id", "shop").pod(launch(), resources{}).Spec.SecurityContext
 	}
 	assert.NotNil(t, security("").RunAsUser)
 	assert.Nil(t, security("openShift: true").RunAsUser)
 	assert.Nil(t, security("openShift: true").FSGroup)
+}
+
+// The cluster's tests review what such a binding allows.
+func TestTheBuildAgentIsBoundOnlyInItsProject(t *testing.T) {
+	agent := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "ambient-code--shop", Name: "ambient-agent"}
+	c := config(t, "openShift: true")
+
+	assert.Contains(t, c.projectObjects("shop"), roleBinding(c.projectMeta("shop", agent.Name), "ClusterRole", "ambient-build-agent", agent))
+	assert.Equal(t, []object{c.denyAll("shop")}, config(t, "").projectObjects("shop"), "elsewhere there is none")
 }
 
 func TestAPodsEndHasItsReason(t *testing.T) {
@@ -132,7 +142,7 @@ func TestAPodsEndHasItsReason(t *testing.T) {
 		{status: ended("Error", "not the runner's own"), want: "RunnerExited"},
 		{status: corev1.PodStatus{Reason: "OutOfcpu"}, want: "OutOfcpu"},
 	} {
-		pod := config(t, "").session("id", "shop").pod("runner", resources{})
+		pod := config(t, "").session("id", "shop").pod(launch(), resources{})
 		pod.Status, pod.DeletionTimestamp = c.status, c.deletion
 		failure := whyExited(pod, false)
 		assert.Equal(t, c.want, failure.Reason)

@@ -26,13 +26,13 @@ func (b *Backend) Launch(ctx context.Context, launch controlplane.Launch) error 
 	if err := b.ensureClaim(ctx, s.claim(resources.storage)); err != nil {
 		return explainRefusal(err)
 	}
-	if err := b.apply(ctx, append(s.surroundings(), s.secret(launch.Model))...); err != nil {
+	if err := b.apply(ctx, append(s.surroundings(), s.secret(launch.Sidecars[0]))...); err != nil {
 		return explainRefusal(err)
 	}
 	b.update(s.id, func(t *tracked) { *t = tracked{expected: s.namespaceOf(s.project)} })
-	err = b.apply(ctx, s.pod(launch.RunnerID, resources))
+	err = b.apply(ctx, s.pod(launch, resources))
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) { // there is no pod whose removal would take the key along
-		_ = b.delete(ctx, s.secret(launch.Model)) // Purge tries again
+		_ = b.delete(ctx, s.secret(launch.Sidecars[0])) // Purge tries again
 	}
 	return explainRefusal(err)
 }
@@ -95,5 +95,5 @@ func (b *Backend) Purge(ctx context.Context, sessionID string) error {
 		return nil
 	}
 	s := b.config.session(sessionID, claim.Labels[labelProject])
-	return b.delete(ctx, append(s.surroundings(), s.secret(controlplane.ModelAccess{}), s.claim(*claim.Spec.Resources.Requests.Storage()))...)
+	return b.delete(ctx, append(s.surroundings(), s.secret(controlplane.Sidecar{}), s.claim(*claim.Spec.Resources.Requests.Storage()))...)
 }

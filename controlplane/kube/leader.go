@@ -49,6 +49,7 @@ func (b *Backend) Lead(ctx context.Context, work func(context.Context)) error {
 		working, stop := context.WithCancel(ctx)
 		defer stop()
 		defer context.AfterFunc(leading, stop)()
+		go b.keepPolicies(working)
 		if work(working); ctx.Err() != nil {
 			return nil
 		}

@@ -12,9 +12,10 @@ const (
 	labelSession      = "ambient-code/session"
 	labelName         = "app.kubernetes.io/name"
 
-	annotationRunner  = "ambient-code/runner-id"
-	annotationCreated = "ambient-code/project-created-at" // tells a project from an earlier one of its name
-	annotationGroups  = "ambient-code/group-access"
+	annotationRunner      = "ambient-code/runner-id"
+	annotationCredentials = "ambient-code/credential-ids"     // of its sidecars, by role
+	annotationCreated     = "ambient-code/project-created-at" // tells a project from an earlier one of its name
+	annotationGroups      = "ambient-code/group-access"
 )
 
 // namespaceOf returns a project's namespace. A name that is too long ends in a hash, and is then

@@ -1,15 +1,10 @@
 package kube
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/ambient-fleet/ambient/controlplane"
-	"github.com/ambient-fleet/ambient/internal/runnerspec"
 )
 
 const imageBuilderRole = "system:image-builder"
@@ -44,15 +39,6 @@ func (s session) claim(size resource.Quantity) *corev1.PersistentVolumeClaim {
 	}}
 }
 
-func (s session) secret(model controlplane.ModelAccess) *corev1.Secret {
-	secret := &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: s.meta(), Data: map[string][]byte{}}
-	for _, pair := range (&runnerspec.Config{ModelKey: model.Key, ModelBaseURL: model.BaseURL}).Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		secret.Data[name] = []byte(value)
-	}
-	return secret
-}
-
 // surroundings are what the pod needs besides its claim and its secret.
 func (s session) surroundings() []object {
 	account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: s.namespaceOf(s.project), Name: s.name}
@@ -60,7 +46,7 @@ func (s session) surroundings() []object {
 		s.networkPolicy(),
 		&corev1.ServiceAccount{TypeMeta: coreType("ServiceAccount"), ObjectMeta: s.meta()},
 		&rbacv1.Role{TypeMeta: rbacType("Role"), ObjectMeta: s.meta(), Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{""}, Resources: []string{"pods", "secrets"}, ResourceNames: []string{s.name}, Verbs: []string{"get"}},
+			{APIGroups: []string{""}, Resources: []string{"pods"}, ResourceNames: []string{s.name}, Verbs: []string{"get"}},
 		}},
 		roleBinding(s.meta(), "Role", s.name, account),
 		&corev1.Service{TypeMeta: coreType("Service"), ObjectMeta: s.meta(), Spec: corev1.ServiceSpec{

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/ambient-fleet/ambient/controlplane"
 	"github.com/ambient-fleet/ambient/controlplane/probe"
@@ -91,10 +90,7 @@ func (b *Backend) awaitReady(ctx context.Context, pod *corev1.Pod) {
 }
 
 func (b *Backend) podDeleted(item any) {
-	if unknown, ok := item.(cache.DeletedFinalStateUnknown); ok {
-		item = unknown.Obj
-	}
-	pod, ok := item.(*corev1.Pod)
+	pod, ok := lastState(item).(*corev1.Pod)
 	if !ok || !b.isOurs(pod) {
 		return
 	}
@@ -166,11 +162,16 @@ func (b *Backend) Remove(ctx context.Context, sessionID string) error {
 	if err != nil || pod == nil {
 		return err
 	}
-	if err := b.delete(ctx, b.config.session(sessionID, pod.Labels[labelProject]).secret(controlplane.ModelAccess{})); err != nil {
+	s := b.config.session(sessionID, pod.Labels[labelProject])
+	if err := b.delete(ctx, s.secret(controlplane.Sidecar{})); err != nil {
 		return err
 	}
 	switch {
 	case t.deleted != nil:
+		// A network plugin works through every policy for each new pod, so those of stopped sessions would slow all starts.
+		if err := b.delete(ctx, s.networkPolicy()); err != nil {
+			return err
+		}
 		b.forget(sessionID, pod.UID)
 		b.changed(sessionID)
 		return nil
@@ -186,11 +187,20 @@ func (b *Backend) Remove(ctx context.Context, sessionID string) error {
 	return err
 }
 
-// readLog returns what it can get of the end of the log. A pod that never ran has none, and its node may be gone.
+// readLog returns the end of the runner's log, and then that of a sidecar that has failed.
 func (b *Backend) readLog(ctx context.Context, pod *corev1.Pod) string {
+	log := b.tail(ctx, pod, containerName, 200)
+	if sidecar, _ := failingSidecar(pod); sidecar != "" {
+		log += b.tail(ctx, pod, sidecar, 50)
+	}
+	return log
+}
+
+// tail returns what it can get. A container that never ran has no log, and its node may be gone.
+func (b *Backend) tail(ctx context.Context, pod *corev1.Pod, container string, lines int64) string {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	options := corev1.PodLogOptions{Container: containerName, TailLines: new(int64(200)), LimitBytes: new(int64(256 << 10))}
+	options := corev1.PodLogOptions{Container: container, TailLines: &lines, LimitBytes: new(lines << 10)}
 	log, err := b.typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).DoRaw(ctx)
 	if err != nil {
 		return ""

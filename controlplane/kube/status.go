@@ -39,7 +39,9 @@ func sentence(text string) string { return strings.TrimRight(strings.TrimSpace(t
 
 // whyWaiting returns what keeps a pod from starting, or nil if it is only taking its time.
 func whyWaiting(pod *corev1.Pod) *controlplane.LaunchError {
-	waiting := cmp.Or(runnerState(pod).Waiting, &corev1.ContainerStateWaiting{})
+	stuck := firstStuck(pod)
+	waiting := cmp.Or(stuck.State.Waiting, &corev1.ContainerStateWaiting{})
+	_, trouble := failingSidecar(pod)
 	switch scheduled := condition(pod, corev1.PodScheduled); {
 	case scheduled.Status == corev1.ConditionFalse:
 		return &controlplane.LaunchError{Reason: "Unschedulable", Message: fmt.Sprintf(
@@ -47,11 +49,41 @@ func whyWaiting(pod *corev1.Pod) *controlplane.LaunchError {
 	case strings.Contains(waiting.Reason, "Image"):
 		// The kubelet's own words alternate while it backs off, and are among the session's events.
 		return &controlplane.LaunchError{Reason: "ImagePullFailed", Message: fmt.Sprintf(
-			"The runner's image, %s, cannot be pulled: see acpctl session pod-events, and have the control plane's image setting corrected.", pod.Spec.Containers[0].Image)}
+			"The image %s cannot be pulled: see acpctl session pod-events, and have the control plane's image setting corrected.", stuck.Image)}
+	case trouble != "":
+		return &controlplane.LaunchError{Reason: "SidecarCrashing", Message: trouble}
 	case strings.HasSuffix(waiting.Reason, "Error"):
 		return &controlplane.LaunchError{Reason: waiting.Reason, Message: fmt.Sprintf("Its container cannot be created: %s.", sentence(waiting.Message))}
 	}
 	return nil
+}
+
+// firstStuck returns the container that keeps the others waiting.
+func firstStuck(pod *corev1.Pod) corev1.ContainerStatus {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if status.State.Waiting != nil {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+// failingSidecar returns the container of the first that has ended before its time, and says how.
+func failingSidecar(pod *corev1.Pod) (name, trouble string) {
+	for _, status := range pod.Status.InitContainerStatuses {
+		ended := status.LastTerminationState.Terminated
+		if now := status.State.Terminated; ended == nil && now != nil && now.ExitCode != 0 {
+			ended = now
+		}
+		switch {
+		case ended == nil:
+		case ended.Reason == "StartError":
+			return status.Name, fmt.Sprintf("Its sidecar %s cannot start: %s. Have the image %s corrected.", status.Name, sentence(ended.Message), status.Image)
+		default:
+			return status.Name, fmt.Sprintf("Its sidecar %s ended with exit code %d (%s): see acpctl session logs.", status.Name, ended.ExitCode, ended.Reason)
+		}
+	}
+	return "", ""
 }
 
 func whyExited(pod *corev1.Pod, deleted bool) *runnerspec.Failure {
@@ -66,6 +98,9 @@ func whyExited(pod *corev1.Pod, deleted bool) *runnerspec.Failure {
 	case pod.Status.Reason == "Evicted" || disruption.Status == corev1.ConditionTrue:
 		return crash("Evicted", "Its pod was evicted: %s.", sentence(cmp.Or(pod.Status.Message, disruption.Message)))
 	case own != nil:
+		if _, trouble := failingSidecar(pod); trouble != "" && own.Reason == runnerspec.ReasonSidecarLost {
+			own.Message = trouble
+		}
 		return own
 	case deleted || pod.DeletionTimestamp != nil:
 		return crash("PodDeleted", "Its pod was deleted.")

@@ -4,6 +4,7 @@ package local
 import (
 	"context"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -19,7 +20,7 @@ import (
 
 // Config says where sessions live and what their runners call.
 type Config struct {
-	Dir        string // gets a directory for each session
+	DataDir    string // gets a directory for each session, and is hidden from them all
 	SocketDir  string // private, and short enough for a socket's path
 	RunnerPath string
 	ClaudePath string
@@ -27,7 +28,21 @@ type Config struct {
 	TokenURL   string
 	// Tied makes runners end with this process. Otherwise they run on, for the next one to adopt.
 	Tied bool
+
+	Sandbox *Sandbox // nil leaves runners unconfined
+	// AllowUnconfined gives sessions their integration credentials even then.
+	AllowUnconfined bool
 }
+
+// NoIntegrations says why sessions can have no integration credential, or is empty if they can.
+func (c Config) NoIntegrations() string {
+	if c.Sandbox != nil || c.AllowUnconfined {
+		return ""
+	}
+	return "with no sandbox an agent could read that credential: on Linux install bubblewrap, or accept the risk by starting ambient with --allow-unconfined-credentials"
+}
+
+func (c Config) sessions() string { return filepath.Join(c.DataDir, "sessions") }
 
 // Backend is a [controlplane.Backend] of local processes.
 type Backend struct {
@@ -47,7 +62,7 @@ func New(config Config) *Backend {
 // Open adopts the runners that are noted in the sessions' directories.
 func (b *Backend) Open(ctx context.Context, changed func(sessionID string)) error {
 	b.changed = changed
-	if err := os.MkdirAll(b.config.Dir, 0o700); err != nil {
+	if err := os.MkdirAll(b.config.sessions(), 0o700); err != nil {
 		return err
 	}
 	ids, err := b.Sessions(ctx)
@@ -71,14 +86,24 @@ func (b *Backend) Close() {
 	}
 	for _, p := range runners {
 		<-p.exited
+		_ = os.RemoveAll(b.sockets(p.sessionID)) // the next launch would reuse them
 	}
+	_ = os.Remove(b.sockets())
 }
 
 // Address returns the runner's socket.
-func (b *Backend) Address(session *client.Session) string { return b.address(session.ID) }
+func (b *Backend) Address(session *client.Session) string { return b.address(session.ID, runnerRole) }
 
-func (b *Backend) address(sessionID string) string {
-	return socket.Unix(filepath.Join(b.config.SocketDir, sessionID))
+// address puts the runner's socket in a directory of its own, since that is the only one that it may write to.
+func (b *Backend) address(sessionID, role string) string {
+	if role == runnerRole {
+		return socket.Unix(b.sockets(sessionID, "own", "runner"))
+	}
+	return socket.Unix(b.sockets(sessionID, role))
+}
+
+func (b *Backend) sockets(path ...string) string {
+	return filepath.Join(b.config.SocketDir, "sessions", filepath.Join(path...))
 }
 
 // Inspect says how far the session's process has come.
@@ -103,7 +128,7 @@ func (b *Backend) Remove(_ context.Context, sessionID string) error {
 		p.stop()
 		return nil
 	}
-	if err := p.dir.forgetRunner(); err != nil {
+	if err := errors.Join(p.dir.forgetRunner(), os.RemoveAll(b.sockets(sessionID))); err != nil {
 		return err
 	}
 	b.mu.Lock()
@@ -115,7 +140,7 @@ func (b *Backend) Remove(_ context.Context, sessionID string) error {
 
 // Sessions lists the sessions' directories.
 func (b *Backend) Sessions(context.Context) (ids []string, err error) {
-	entries, err := os.ReadDir(b.config.Dir)
+	entries, err := os.ReadDir(b.config.sessions())
 	for _, entry := range entries {
 		if entry.IsDir() {
 			ids = append(ids, entry.Name())
@@ -141,9 +166,9 @@ func (b *Backend) Purge(_ context.Context, sessionID string) error {
 }
 
 // Identify finds the runner by the session id with which its secret begins.
-func (b *Backend) Identify(_ context.Context, secret string) (controlplane.Runner, error) {
+func (b *Backend) Identify(_ context.Context, secret, role string) (controlplane.Runner, error) {
 	sessionID, _, _ := strings.Cut(secret, ".")
-	if p := b.process(sessionID); p != nil && subtle.ConstantTimeCompare([]byte(secret), []byte(p.note.Secret)) == 1 {
+	if p := b.process(sessionID); p != nil && subtle.ConstantTimeCompare([]byte(secret), []byte(p.note.Secrets[role])) == 1 {
 		if runner := p.describe(); runner.State != controlplane.Exited {
 			return runner, nil
 		}
@@ -161,5 +186,5 @@ func (b *Backend) dir(sessionID string) (sessionDir, error) {
 	if !filepath.IsLocal(sessionID) || strings.ContainsAny(sessionID, "./") {
 		return "", fmt.Errorf("%q is not a session's id", sessionID)
 	}
-	return sessionDir(filepath.Join(b.config.Dir, sessionID)), nil
+	return sessionDir(filepath.Join(b.config.sessions(), sessionID)), nil
 }

@@ -39,13 +39,13 @@ func (b *Backend) track(ctx context.Context, p *process, wait func() string) *pr
 	p.ready, p.exited = make(chan struct{}), make(chan struct{})
 	alive, ended := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		if probe.AwaitReady(alive, b.address(p.sessionID)) != nil {
+		if probe.AwaitReady(alive, b.address(p.sessionID, runnerRole)) != nil {
 			close(p.ready)
 			b.changed(p.sessionID)
 		}
 	}()
 	go func() {
-		if !watchPulse(alive, b.address(p.sessionID), b.closed) {
+		if !watchPulse(alive, b.address(p.sessionID, runnerRole), b.closed) {
 			p.frozen.Store(true)
 			p.signal(syscall.SIGKILL)
 		}
@@ -76,7 +76,7 @@ func (p *process) explain(status string) *runnerspec.Failure {
 }
 
 func (p *process) describe() controlplane.Runner {
-	runner := controlplane.Runner{ID: p.note.RunnerID, SessionID: p.sessionID, Launched: p.note.Launched, State: controlplane.Starting}
+	runner := controlplane.Runner{ID: p.note.RunnerID, SessionID: p.sessionID, Launched: p.note.Launched, Credentials: p.note.Credentials, State: controlplane.Starting}
 	if isClosed(p.exited) {
 		runner.State, runner.Failure, runner.Log = controlplane.Exited, p.failure, p.log
 	} else if isClosed(p.ready) {

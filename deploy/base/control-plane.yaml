@@ -82,6 +82,16 @@ spec:
   selector: {app.kubernetes.io/name: ambient-control-plane}
   ports:
     - {name: token, port: 8080}
+---
+# Headless, so that a runner tries both ports on one replica. A dead one could otherwise pass for its policy.
+apiVersion: v1
+kind: Service
+metadata:
+  name: ambient-canary
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: ambient-control-plane}
+  ports:
     - {name: canary, port: 8081}
 ---
 apiVersion: policy/v1

@@ -19,6 +19,9 @@ rules:
   - apiGroups: [""]
     resources: [pods, persistentvolumeclaims]
     verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch, create, patch, delete]
@@ -52,7 +55,7 @@ rules:
     resources: [pods, persistentvolumeclaims, secrets, serviceaccounts, services]
     verbs: [create, patch, delete]
   - apiGroups: [""]
-    resources: [pods/log, secrets] # it can give a session's Role only what it has itself
+    resources: [pods/log]
     verbs: [get]
   - apiGroups: [""]
     resources: [events]

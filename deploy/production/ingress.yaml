@@ -11,6 +11,7 @@ spec:
       http:
         paths:
           - {path: /api, pathType: Prefix, backend: {service: {name: ambient-api, port: {name: http}}}}
+          - {path: /ui, pathType: Prefix, backend: {service: {name: ambient-api, port: {name: http}}}}
           - {path: /openapi.json, pathType: ImplementationSpecific, backend: {service: {name: ambient-api, port: {name: http}}}}
           - {path: /readyz, pathType: Prefix, backend: {service: {name: ambient-api, port: {name: http}}}}
           - {path: /ambient.v1.SessionService, pathType: ImplementationSpecific, backend: {service: {name: ambient-api, port: {name: http}}}}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -182,4 +183,12 @@ func TestOtherOverlaysBuild(t *testing.T) {
 	assert.NotContains(t, openShift, "runAsUser")
 	assert.NotContains(t, openShift, "kind: Ingress")
 	assert.Contains(t, openShift, "openShift: true")
+	ingress, err := os.ReadFile("../../deploy/production/ingress.yaml")
+	require.NoError(t, err)
+	paths := regexp.MustCompile(`path: /[\w.]+`).FindAllString(string(ingress), -1)
+	require.NotEmpty(t, paths)
+	require.Contains(t, paths, "path: /api", "under which the MCP endpoint and the OAuth callback are too")
+	for _, path := range paths {
+		assert.Contains(t, openShift, path+"\n", "the Routes expose what the Ingress does")
+	}
 }

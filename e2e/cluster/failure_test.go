@@ -44,6 +44,9 @@ func TestStartThatCannotSucceedFailsAtItsDeadline(t *testing.T) {
 	full.assertFails(refused, `QuotaExceeded.*within 15s.*exceeded quota`)
 	assert.Contains(t, p.Ctl("session", "pod-events", imageless).Succeed(), "Failed to pull image")
 
+	redeploy(t, settings{image: platformImage, startDeadline: 15 * time.Second}) // which has no runnerd
+	p.assertFails(p.startWith("crashing", "{}"), `SidecarCrashing.*within 15s.*model-gateway cannot start.*runnerd`)
+
 	redeploy(t, usual)
 	for _, again := range []*harness.Process{p.Ctl("run", "imageless", teach(t, "")), p.Ctl("run", "greedy", teach(t, ""))} {
 		assert.Equal(t, "Done.\n", again.Succeed())

@@ -18,26 +18,34 @@ import (
 	"github.com/ambient-fleet/ambient/e2e/harness"
 )
 
+const (
+	tokenURL    = "http://ambient-control-plane.ambient.svc:8080/token"
+	internalAPI = "http://ambient-api.ambient.svc:8100/api/ambient/v1"
+
+	// shellTools work in any container of a session's pod.
+	shellTools = `account=/var/run/secrets/kubernetes.io/serviceaccount bootstrap=/var/run/secrets/ambient/token
+		status() { curl -s -o /dev/null -w '%{http_code}\n' --max-time 20 --cacert $account/ca.crt -H "Authorization: Bearer $1" "$2"; }
+		connects() { if timeout 3 bash -c "</dev/tcp/$1/$2" 2>/dev/null; then echo yes; else echo no; fi; }
+		own=$(curl -s -H "Authorization: Bearer $(<$bootstrap)" "` + tokenURL + `?sidecar=$AMBIENT_SIDECAR" | sed 's/.*"token":"\([^"]*\)".*/\1/')
+	`
+)
+
 // Each refusal stands beside a like request that succeeds, so that a broken command cannot pass for a guard.
 func TestAgentReachesOnlyItsOwnSession(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "shared")
 	a, b := p.running("a"), p.running("b")
 	podA, podB := p.pod(a), p.pod(b)
-	const (
-		tools = `account=/var/run/secrets/kubernetes.io/serviceaccount bootstrap=/var/run/secrets/ambient/token
-			status() { curl -s -o /dev/null -w '%{http_code}\n' --max-time 20 --cacert $account/ca.crt -H "Authorization: Bearer $1" "$2"; }
-			connects() { if timeout 3 bash -c "</dev/tcp/$1/$2" 2>/dev/null; then echo yes; else echo no; fi; }
-			own=$(curl -s -H "Authorization: Bearer $(<$bootstrap)" ` + tokenURL + ` | sed 's/.*"token":"\([^"]*\)".*/\1/')
-		`
-		sessions = "http://ambient-api.ambient.svc:8100/api/ambient/v1/sessions/"
-	)
-	namespace := "https://kubernetes.default.svc/api/v1/namespaces/" + p.namespace
+	assert.Equal(t, []string{"model-gateway"}, sidecarsOf(podA), "with no credential bound")
+	sessions, namespace := internalAPI+"/sessions/", kubernetesURL+"/api/v1/namespaces/"+p.namespace
 	checks := map[string]struct{ command, want string }{
-		"its own Secret":              {"status $(<$account/token) " + namespace + "/secrets/" + podA.Name, "200"},
+		"its own pod":                 {"status $(<$account/token) " + namespace + "/pods/" + podA.Name, "200"},
+		"its own pod's logs":          {"status $(<$account/token) " + namespace + "/pods/" + podA.Name + "/log?container=model-gateway", "403"},
+		"its own Secret":              {"status $(<$account/token) " + namespace + "/secrets/" + podA.Name, "403"},
+		"B's pod":                     {"status $(<$account/token) " + namespace + "/pods/" + podB.Name, "403"},
 		"B's Secret":                  {"status $(<$account/token) " + namespace + "/secrets/" + podB.Name, "403"},
 		"all Secrets":                 {"status $(<$account/token) " + namespace + "/secrets", "403"},
-		"Kubernetes, wrong audience":  {"status $(<$bootstrap) " + namespace + "/secrets/" + podA.Name, "401"},
+		"Kubernetes, wrong audience":  {"status $(<$bootstrap) " + namespace + "/pods/" + podA.Name, "401"},
 		"a token":                     {"status $(<$bootstrap) " + tokenURL, "200"},
 		"a token, default audience":   {"status $(<$account/token) " + tokenURL, "401"},
 		"its own session":             {"status $own " + sessions + a, "200"},
@@ -49,7 +57,7 @@ func TestAgentReachesOnlyItsOwnSession(t *testing.T) {
 		"the API's public listener":   {"connects ambient-api.ambient.svc 8000", "no"},
 		"the database":                {"connects ambient-postgres.ambient.svc 5432", "no"},
 	}
-	names, script := slices.Sorted(maps.Keys(checks)), tools
+	names, script := slices.Sorted(maps.Keys(checks)), shellTools
 	for _, name := range names {
 		script += checks[name].command + "\n"
 	}
@@ -78,7 +86,27 @@ func TestAgentReachesOnlyItsOwnSession(t *testing.T) {
 	}
 }
 
-const tokenURL = "http://ambient-control-plane.ambient.svc:8080/token"
+func TestARunningSessionsPoliciesAreRestored(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "restored")
+	own := p.pod(p.running("worker")).Name
+	policies := func() string {
+		specs, err := kubectl("", "get", "networkpolicies", "-n", p.namespace, "-o", "jsonpath={.items[*].spec}")
+		require.NoError(t, err)
+		return specs
+	}
+	want := policies()
+
+	for _, change := range [][]string{
+		{"delete", "networkpolicy", own},
+		{"delete", "networkpolicy", "runners"},
+		{"patch", "networkpolicy", own, "--type=merge", "-p", `{"spec": {"egress": [{}]}}`},
+	} {
+		_, err := kubectl("", append(change, "-n", p.namespace)...)
+		require.NoError(t, err)
+		harness.Eventually(t, fmt.Sprint(change, " is undone"), func() bool { return policies() == want })
+	}
+}
 
 var jwtPattern = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
 

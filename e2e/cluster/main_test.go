@@ -31,6 +31,8 @@ const (
 
 	outside    = "ambient-test" // the fixture's namespace
 	fixtureURL = "http://fixture." + outside + ".svc:8080"
+
+	kubernetesURL = "https://kubernetes.default.svc"
 )
 
 var (

@@ -16,7 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ambient-fleet/ambient/e2e/harness"
+	"github.com/ambient-fleet/ambient/e2e/scenario"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/internal/scriptedmodel"
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
@@ -39,7 +41,7 @@ func newProject(t testing.TB, name string) *project {
 	p.Ctl("create", "project", name).Succeed()
 	t.Cleanup(func() {
 		if t.Failed() {
-			sessions, _ := kubectl("", "logs", "-n", p.namespace, "-l", "ambient-code/session", "--prefix", "--tail=40", "--ignore-errors")
+			sessions, _ := kubectl("", "logs", "-n", p.namespace, "-l", "ambient-code/session", "--all-containers", "--prefix", "--tail=40", "--ignore-errors")
 			t.Log(sessions)
 		} else {
 			p.Ctl("delete", "project", name).Wait() // the test may have
@@ -65,6 +67,23 @@ func (p *project) shell(id, command string) string {
 	return p.Ctl("session", "workspace", "get", id, "output").Succeed()
 }
 
+// perform has a session's agent make the calls in one turn, and returns their results as the model got them.
+func (p *project) perform(t testing.TB, id string, calls ...scriptedmodel.ToolCall) (results []string) {
+	t.Helper()
+	task := teachCalls(t, calls...)
+	p.Ctl("session", "send", id, task, "-f").Succeed()
+	require.NoError(t, json.Unmarshal(callFixture(t, http.MethodGet, "/results/"+task, ""), &results))
+	require.GreaterOrEqual(t, len(results), len(calls))
+	return results[len(results)-len(calls):]
+}
+
+func sidecarsOf(pod *corev1.Pod) (names []string) {
+	for _, container := range pod.Spec.InitContainers {
+		names = append(names, container.Name)
+	}
+	return names
+}
+
 func (p *project) pod(id string) *corev1.Pod {
 	p.t.Helper()
 	pods, err := kube.CoreV1().Pods(p.namespace).List(p.t.Context(), metav1.ListOptions{LabelSelector: "ambient-code/session=" + id})
@@ -85,10 +104,22 @@ func (p *project) objects(id string) []string {
 // teach returns a task for which the model runs a command, unless that is empty, and then says "Done."
 func teach(t testing.TB, command string) (task string) {
 	t.Helper()
+	if command == "" {
+		return teachCalls(t)
+	}
+	return teachCalls(t, scenario.Bash(command))
+}
+
+func teachCalls(t testing.TB, calls ...scriptedmodel.ToolCall) (task string) {
+	t.Helper()
 	type object = map[string]any
+	var tools []object
+	for _, call := range calls {
+		tools = append(tools, object{"name": call.Name, "input": call.Input})
+	}
 	task, replies := "Task-"+rand.Text(), []object{{"text": "Done."}}
-	if command != "" {
-		replies = append([]object{{"tools": []object{{"name": "Bash", "input": object{"command": command}}}}}, replies...)
+	if tools != nil {
+		replies = append([]object{{"tools": tools}}, replies...)
 	}
 	script, err := json.Marshal(object{"when": task, "replies": replies})
 	require.NoError(t, err)

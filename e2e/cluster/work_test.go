@@ -46,7 +46,10 @@ func TestAgentDoesTheDemosJobInAPod(t *testing.T) {
 	p.Ctl("stop", id).Succeed()
 	p.AwaitPhase(id, client.PhaseStopped)
 	assert.NotRegexp(t, `\bsecret/`, p.objects(id))
-	harness.Eventually(t, "its pod is gone", func() bool { return !strings.Contains(strings.Join(p.objects(id), " "), "pod/") })
+	harness.Eventually(t, "its pod and its policy are gone", func() bool {
+		left := strings.Join(p.objects(id), " ")
+		return !strings.Contains(left, "pod/") && !strings.Contains(left, "networkpolicy")
+	})
 	p.CtlWith("staged\n", "session", "files", "upload", id, "note").Succeed()
 	for range 8 { // from either replica
 		assert.Equal(t, "staged\n", p.Ctl("session", "files", "download", id, "note").Succeed())

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/ambient-fleet/ambient/sdk"
 )
 
-// Project is the one that Up creates and makes current.
+// Project is the one that Up creates and makes current. Its policy asks about nothing, with or without a sandbox.
 const Project = "shop"
 
 // Platform is a user's machine: a home, a data directory, and a scripted model to reach.
@@ -80,7 +81,7 @@ func (p *Platform) Up(flags ...string) *Platform {
 func (p *Platform) UpEmbedded(flags ...string) *Platform {
 	p.t.Helper()
 	p.Start(flags...)
-	p.Ctl("create", "project", Project).Succeed()
+	p.Ctl("create", "project", Project, "--approval-policy", "false").Succeed()
 	p.Ctl("project", Project).Succeed()
 	return p
 }
@@ -101,6 +102,29 @@ func (p *Platform) Start(flags ...string) {
 // SameAddresses returns the flags with which another server listens where the last one did.
 func (p *Platform) SameAddresses() []string {
 	return []string{"--listen", strings.TrimPrefix(p.URL, "http://"), "--grpc-listen", p.GRPC}
+}
+
+// DatabaseURL returns where the platform's database is.
+func (p *Platform) DatabaseURL() string {
+	p.t.Helper()
+	for _, variable := range slices.Backward(p.Environ) {
+		if url, given := strings.CutPrefix(variable, "AMBIENT_DATABASE_URL="); given {
+			return url
+		}
+	}
+	url, err := os.ReadFile(filepath.Join(p.Data, "postgres.url"))
+	require.NoError(p.t, err)
+	return string(url)
+}
+
+// SQL changes the database behind the server's back, for data that would take long to make.
+func (p *Platform) SQL(statement string, args ...any) {
+	p.t.Helper()
+	conn, err := pgx.Connect(p.t.Context(), p.DatabaseURL())
+	require.NoError(p.t, err)
+	defer conn.Close(p.t.Context())
+	_, err = conn.Exec(p.t.Context(), statement, args...)
+	require.NoError(p.t, err)
 }
 
 // Serve runs ambient serve in place of a server that has ended.

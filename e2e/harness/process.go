@@ -61,8 +61,21 @@ type Process struct {
 // Start starts a program with exactly the given environment.
 func Start(t testing.TB, environ []string, stdin string, program string, args ...string) *Process {
 	t.Helper()
+	p := newProcess(t, environ, program, args)
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(stdin), &p.Stdout, &p.Stderr
+	return p.start()
+}
+
+func newProcess(t testing.TB, environ []string, program string, args []string) *Process {
+	t.Helper()
 	p := &Process{t: t, cmd: exec.CommandContext(context.WithoutCancel(t.Context()), program, args...), done: make(chan struct{})}
-	p.cmd.Env, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = environ, strings.NewReader(stdin), &p.Stdout, &p.Stderr
+	p.cmd.Env = environ
+	return p
+}
+
+func (p *Process) start() *Process {
+	t := p.t
+	t.Helper()
 	p.cmd.SysProcAttr, p.cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	proc.DieWithParent(p.cmd.SysProcAttr, syscall.SIGTERM)
 	require.NoError(t, p.cmd.Start())

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/internal/claudecode/claudetest"
+	"github.com/ambient-fleet/ambient/internal/runnerspec"
 )
 
 // Session returns a session as it is now.
@@ -50,6 +53,7 @@ func (p *Platform) Recorded(id, eventType string) (payloads []string) {
 }
 
 // AwaitPID waits for a tool to write a process id to a file of the workspace, and takes the file away.
+// It returns the id by which this machine knows the process.
 func (p *Platform) AwaitPID(id, file string) (pid int) {
 	p.t.Helper()
 	path := filepath.Join(p.Workspace(id), file)
@@ -59,17 +63,34 @@ func (p *Platform) AwaitPID(id, file string) (pid int) {
 		return err == nil
 	})
 	require.NoError(p.t, os.Remove(path))
-	return pid
+	for outside := range ProcessesIn(p.t, filepath.Dir(p.Workspace(id))) {
+		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", outside)); regexp.MustCompile(fmt.Sprintf(`(?m)^NSpid:.*\s%d$`, pid)).Match(status) {
+			return outside
+		}
+	}
+	require.FailNow(p.t, "the process has ended", "%s held %d", file, pid)
+	return 0
 }
 
-// Runners returns the ids of the runnerd processes.
-func (p *Platform) Runners() []int { return p.running(Program(p.t, "runnerd") + " ") }
+// Sidecars returns the ids of the sidecars' processes.
+func (p *Platform) Sidecars() []int {
+	return p.running(Program(p.t, "runnerd") + " " + runnerspec.SidecarCommand)
+}
 
-// Runner returns the id of the only runnerd process.
+// Runners returns the ids of the runners' processes.
+func (p *Platform) Runners() []int {
+	runners, sidecars := p.running(Program(p.t, "runnerd")+" "), p.Sidecars()
+	return slices.DeleteFunc(runners, func(pid int) bool { return slices.Contains(sidecars, pid) })
+}
+
+// Runner returns the id of the only runner.
 func (p *Platform) Runner() int { return p.only(p.Runners()) }
 
-// Claude returns the id of the only Claude Code process.
-func (p *Platform) Claude() int { return p.only(p.running(claudetest.Path(p.t) + " --print")) }
+// Claudes returns the ids of Claude Code's processes.
+func (p *Platform) Claudes() []int { return p.running(claudetest.Path(p.t) + " --print") }
+
+// Claude returns the id of the only one.
+func (p *Platform) Claude() int { return p.only(p.Claudes()) }
 
 func (p *Platform) running(prefix string) (pids []int) {
 	for pid, command := range ProcessesIn(p.t, p.Data) {

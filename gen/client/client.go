@@ -19,6 +19,33 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for ApprovalStatus.
+const (
+	ApprovalStatusApproved  ApprovalStatus = "approved"
+	ApprovalStatusDenied    ApprovalStatus = "denied"
+	ApprovalStatusExpired   ApprovalStatus = "expired"
+	ApprovalStatusPending   ApprovalStatus = "pending"
+	ApprovalStatusWithdrawn ApprovalStatus = "withdrawn"
+)
+
+// Valid indicates whether the value is a known member of the ApprovalStatus enum.
+func (e ApprovalStatus) Valid() bool {
+	switch e {
+	case ApprovalStatusApproved:
+		return true
+	case ApprovalStatusDenied:
+		return true
+	case ApprovalStatusExpired:
+		return true
+	case ApprovalStatusPending:
+		return true
+	case ApprovalStatusWithdrawn:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for FeedbackMetaType.
 const (
 	FeedbackMetaTypeThumbsDown FeedbackMetaType = "thumbs_down"
@@ -90,18 +117,23 @@ func (e ProgressActivity) Valid() bool {
 
 // Defines values for Provider.
 const (
+	ProviderAmbient    Provider = "ambient"
 	ProviderAnthropic  Provider = "anthropic"
 	ProviderGithub     Provider = "github"
 	ProviderGitlab     Provider = "gitlab"
 	ProviderGoogle     Provider = "google"
 	ProviderJira       Provider = "jira"
 	ProviderKubeconfig Provider = "kubeconfig"
+	ProviderSSH        Provider = "ssh"
 	ProviderVertex     Provider = "vertex"
+	ProviderWebhook    Provider = "webhook"
 )
 
 // Valid indicates whether the value is a known member of the Provider enum.
 func (e Provider) Valid() bool {
 	switch e {
+	case ProviderAmbient:
+		return true
 	case ProviderAnthropic:
 		return true
 	case ProviderGithub:
@@ -114,7 +146,29 @@ func (e Provider) Valid() bool {
 		return true
 	case ProviderKubeconfig:
 		return true
+	case ProviderSSH:
+		return true
 	case ProviderVertex:
+		return true
+	case ProviderWebhook:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ResumptionStatus.
+const (
+	ResumptionStatusCancelled ResumptionStatus = "cancelled"
+	ResumptionStatusResolved  ResumptionStatus = "resolved"
+)
+
+// Valid indicates whether the value is a known member of the ResumptionStatus enum.
+func (e ResumptionStatus) Valid() bool {
+	switch e {
+	case ResumptionStatusCancelled:
+		return true
+	case ResumptionStatusResolved:
 		return true
 	default:
 		return false
@@ -148,6 +202,27 @@ func (e Scope) Valid() bool {
 	}
 }
 
+// Defines values for VerdictDecision.
+const (
+	VerdictDecisionAllow VerdictDecision = "allow"
+	VerdictDecisionDeny  VerdictDecision = "deny"
+	VerdictDecisionWait  VerdictDecision = "wait"
+)
+
+// Valid indicates whether the value is a known member of the VerdictDecision enum.
+func (e VerdictDecision) Valid() bool {
+	switch e {
+	case VerdictDecisionAllow:
+		return true
+	case VerdictDecisionDeny:
+		return true
+	case VerdictDecisionWait:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ExportSessionParamsFormat.
 const (
 	ExportSessionParamsFormatJSON     ExportSessionParamsFormat = "json"
@@ -160,6 +235,36 @@ func (e ExportSessionParamsFormat) Valid() bool {
 	case ExportSessionParamsFormatJSON:
 		return true
 	case ExportSessionParamsFormatMarkdown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GetUsageParamsBy.
+const (
+	GetUsageParamsByAgent    GetUsageParamsBy = "agent"
+	GetUsageParamsByDay      GetUsageParamsBy = "day"
+	GetUsageParamsByModel    GetUsageParamsBy = "model"
+	GetUsageParamsByProject  GetUsageParamsBy = "project"
+	GetUsageParamsBySchedule GetUsageParamsBy = "schedule"
+	GetUsageParamsBySession  GetUsageParamsBy = "session"
+)
+
+// Valid indicates whether the value is a known member of the GetUsageParamsBy enum.
+func (e GetUsageParamsBy) Valid() bool {
+	switch e {
+	case GetUsageParamsByAgent:
+		return true
+	case GetUsageParamsByDay:
+		return true
+	case GetUsageParamsByModel:
+		return true
+	case GetUsageParamsByProject:
+		return true
+	case GetUsageParamsBySchedule:
+		return true
+	case GetUsageParamsBySession:
 		return true
 	default:
 		return false
@@ -221,9 +326,18 @@ type Agent struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
 
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy string `json:"approval_policy,omitzero"`
+
 	// BotAccountName The author of the agent's commits.
 	BotAccountName string `json:"bot_account_name,omitzero"`
-	CreatedAt      Time   `json:"created_at"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+	CreatedAt Time                         `json:"created_at"`
 
 	// CurrentSessionID The active session, if there is one.
 	CurrentSessionID string `json:"current_session_id,omitzero"`
@@ -282,6 +396,9 @@ type Agent struct {
 	TrustRepository bool `json:"trust_repository,omitzero"`
 	UpdatedAt       Time `json:"updated_at"`
 
+	// WakeOnInbox Lets an inbox message start the agent.
+	WakeOnInbox bool `json:"wake_on_inbox,omitzero"`
+
 	// WorkflowID A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
 	WorkflowID string `json:"workflow_id,omitzero"`
 }
@@ -291,8 +408,17 @@ type AgentCreate struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
 
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy string `json:"approval_policy,omitzero"`
+
 	// BotAccountName The author of the agent's commits.
 	BotAccountName string `json:"bot_account_name,omitzero"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
 
 	// Description What the agent is for. Its peers see the first line.
 	Description string `json:"description,omitzero"`
@@ -342,6 +468,9 @@ type AgentCreate struct {
 	// TrustRepository Turns on the repository's own Claude Code settings, hooks and .mcp.json.
 	TrustRepository nullable.Nullable[bool] `json:"trust_repository,omitempty"`
 
+	// WakeOnInbox Lets an inbox message start the agent.
+	WakeOnInbox nullable.Nullable[bool] `json:"wake_on_inbox,omitempty"`
+
 	// WorkflowID A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
 	WorkflowID string `json:"workflow_id,omitzero"`
 }
@@ -370,8 +499,17 @@ type AgentPatch struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
 
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy nullable.Nullable[ApprovalPolicy] `json:"approval_policy,omitempty"`
+
 	// BotAccountName The author of the agent's commits.
 	BotAccountName *string `json:"bot_account_name,omitempty"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod *string `json:"budget_period,omitempty"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
 
 	// Description What the agent is for. Its peers see the first line.
 	Description *string `json:"description,omitempty"`
@@ -421,8 +559,24 @@ type AgentPatch struct {
 	// TrustRepository Turns on the repository's own Claude Code settings, hooks and .mcp.json.
 	TrustRepository nullable.Nullable[bool] `json:"trust_repository,omitempty"`
 
+	// WakeOnInbox Lets an inbox message start the agent.
+	WakeOnInbox nullable.Nullable[bool] `json:"wake_on_inbox,omitempty"`
+
 	// WorkflowID A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
 	WorkflowID *string `json:"workflow_id,omitempty"`
+}
+
+// AgentResult defines model for AgentResult.
+type AgentResult struct {
+	// Phase Pending, Creating and Running count as active. Stopped, Completed and Failed have ended.
+	Phase Phase `json:"phase"`
+
+	// Reason Why it is in that phase.
+	Reason string `json:"reason"`
+
+	// Result What the agent said last, or the error that ended its turn.
+	Result    string `json:"result,omitzero"`
+	SessionID string `json:"session_id"`
 }
 
 // AgentStart defines model for AgentStart.
@@ -435,6 +589,9 @@ type AgentStart struct {
 
 	// BotAccountName The author of the agent's commits.
 	BotAccountName string `json:"bot_account_name,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
 
 	// EnvironmentVariables Strings by key, at most 256 KiB in all.
 	EnvironmentVariables wire.StringMap `json:"environment_variables,omitzero"`
@@ -485,6 +642,326 @@ type AgentStart struct {
 	WorkflowID string `json:"workflow_id,omitzero"`
 }
 
+// Annotate defines model for Annotate.
+type Annotate struct {
+	// Changes Keys to set, or with null to remove. The others stay as they are.
+	Changes Changes `json:"changes"`
+}
+
+// Answers The answer to each of the agent's questions, by the question's text.
+type Answers map[string]string
+
+// Application defines model for Application.
+type Application struct {
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// AutoPrune Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune bool `json:"auto_prune,omitzero"`
+
+	// AutoSync Syncs when git changes.
+	AutoSync bool `json:"auto_sync,omitzero"`
+
+	// Conditions Why an object is in its state, as a list of type, status, reason, message and lastTransitionTime.
+	Conditions wire.Conditions `json:"conditions,omitzero"`
+	CreatedAt  Time            `json:"created_at"`
+
+	// CredentialID An ambient credential of yours for that server.
+	CredentialID string `json:"credential_id,omitzero"`
+
+	// DestinationAmbientURL Another server to sync to.
+	DestinationAmbientURL string `json:"destination_ambient_url,omitzero"`
+	DestinationProject    string `json:"destination_project"`
+
+	// HealthStatus Healthy, Degraded, Progressing or Unknown.
+	HealthStatus string `json:"health_status"`
+	Href         string `json:"href"`
+	ID           string `json:"id"`
+	Kind         string `json:"kind"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// LastEditor The user with whose rights it syncs.
+	LastEditor       string    `json:"last_editor"`
+	LastSyncedAt     time.Time `json:"last_synced_at,omitzero"`
+	Name             string    `json:"name"`
+	OperationMessage string    `json:"operation_message,omitzero"`
+
+	// OperationPhase Running, Succeeded or Failed, once it has been synced.
+	OperationPhase string    `json:"operation_phase,omitzero"`
+	RefreshedAt    time.Time `json:"refreshed_at,omitzero"`
+
+	// RetryLimit How often a failed sync is tried again. The default is 3.
+	RetryLimit int32 `json:"retry_limit,omitzero"`
+
+	// SelfHeal Syncs when the destination has drifted.
+	SelfHeal bool `json:"self_heal,omitzero"`
+
+	// SourceCredentialID A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID string `json:"source_credential_id,omitzero"`
+
+	// SourceKnownHosts For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts string `json:"source_known_hosts,omitzero"`
+	SourcePath       string `json:"source_path"`
+	SourceRepoURL    string `json:"source_repo_url"`
+
+	// SourceTargetRevision A branch, a tag or a commit. The default is main.
+	SourceTargetRevision string `json:"source_target_revision,omitzero"`
+
+	// SyncOptions CreateProject=true creates the destination project.
+	SyncOptions string `json:"sync_options,omitzero"`
+
+	// SyncRevision The commit of the last sync that succeeded.
+	SyncRevision string `json:"sync_revision,omitzero"`
+
+	// SyncStatus Synced, OutOfSync or Unknown.
+	SyncStatus string `json:"sync_status"`
+	UpdatedAt  Time   `json:"updated_at"`
+}
+
+// ApplicationCreate defines model for ApplicationCreate.
+type ApplicationCreate struct {
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// AutoPrune Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune nullable.Nullable[bool] `json:"auto_prune,omitempty"`
+
+	// AutoSync Syncs when git changes.
+	AutoSync nullable.Nullable[bool] `json:"auto_sync,omitempty"`
+
+	// CredentialID An ambient credential of yours for that server.
+	CredentialID string `json:"credential_id,omitzero"`
+
+	// DestinationAmbientURL Another server to sync to.
+	DestinationAmbientURL string `json:"destination_ambient_url,omitzero"`
+
+	// DestinationProject The project to sync to.
+	DestinationProject string `json:"destination_project"`
+
+	// ID The server chooses ids.
+	ID string `json:"id,omitzero"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// Name Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name AgentName `json:"name"`
+
+	// RetryLimit How often a failed sync is tried again. The default is 3.
+	RetryLimit nullable.Nullable[int32] `json:"retry_limit,omitempty"`
+
+	// SelfHeal Syncs when the destination has drifted.
+	SelfHeal nullable.Nullable[bool] `json:"self_heal,omitempty"`
+
+	// SourceCredentialID A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID string `json:"source_credential_id,omitzero"`
+
+	// SourceKnownHosts For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts string `json:"source_known_hosts,omitzero"`
+
+	// SourcePath The repository's directory with the kustomization.
+	SourcePath string `json:"source_path"`
+
+	// SourceRepoURL The git repository, over HTTPS or SSH.
+	SourceRepoURL string `json:"source_repo_url"`
+
+	// SourceTargetRevision A branch, a tag or a commit. The default is main.
+	SourceTargetRevision string `json:"source_target_revision,omitzero"`
+
+	// SyncOptions CreateProject=true creates the destination project.
+	SyncOptions string `json:"sync_options,omitzero"`
+}
+
+// ApplicationList defines model for ApplicationList.
+type ApplicationList struct {
+	Items []Application `json:"items"`
+	Kind  string        `json:"kind"`
+	Page  int32         `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// ApplicationPatch defines model for ApplicationPatch.
+type ApplicationPatch struct {
+	// AnnotationChanges Keys to set, or with null to remove. The others stay as they are.
+	AnnotationChanges wire.Changes `json:"annotation_changes,omitzero"`
+
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// AutoPrune Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune nullable.Nullable[bool] `json:"auto_prune,omitempty"`
+
+	// AutoSync Syncs when git changes.
+	AutoSync nullable.Nullable[bool] `json:"auto_sync,omitempty"`
+
+	// CredentialID An ambient credential of yours for that server.
+	CredentialID *string `json:"credential_id,omitempty"`
+
+	// DestinationAmbientURL Another server to sync to.
+	DestinationAmbientURL *string `json:"destination_ambient_url,omitempty"`
+
+	// DestinationProject The project to sync to.
+	DestinationProject *string `json:"destination_project,omitempty"`
+
+	// LabelChanges Keys to set, or with null to remove. The others stay as they are.
+	LabelChanges wire.Changes `json:"label_changes,omitzero"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// Name Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name *AgentName `json:"name,omitempty"`
+
+	// OperationPhase Running asks for a sync.
+	OperationPhase *string `json:"operation_phase,omitempty"`
+
+	// RetryLimit How often a failed sync is tried again. The default is 3.
+	RetryLimit nullable.Nullable[int32] `json:"retry_limit,omitempty"`
+
+	// SelfHeal Syncs when the destination has drifted.
+	SelfHeal nullable.Nullable[bool] `json:"self_heal,omitempty"`
+
+	// SourceCredentialID A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID *string `json:"source_credential_id,omitempty"`
+
+	// SourceKnownHosts For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts *string `json:"source_known_hosts,omitempty"`
+
+	// SourcePath The repository's directory with the kustomization.
+	SourcePath *string `json:"source_path,omitempty"`
+
+	// SourceRepoURL The git repository, over HTTPS or SSH.
+	SourceRepoURL *string `json:"source_repo_url,omitempty"`
+
+	// SourceTargetRevision A branch, a tag or a commit. The default is main.
+	SourceTargetRevision *string `json:"source_target_revision,omitempty"`
+
+	// SyncOptions CreateProject=true creates the destination project.
+	SyncOptions *string `json:"sync_options,omitempty"`
+
+	// SyncStatus Unknown asks for a refresh.
+	SyncStatus *string `json:"sync_status,omitempty"`
+}
+
+// ApplicationStatus defines model for ApplicationStatus.
+type ApplicationStatus struct {
+	// Conditions Why an object is in its state, as a list of type, status, reason, message and lastTransitionTime.
+	Conditions wire.Conditions `json:"conditions,omitzero"`
+
+	// HealthStatus Healthy, Degraded, Progressing or Unknown.
+	HealthStatus     string    `json:"health_status"`
+	LastSyncedAt     time.Time `json:"last_synced_at,omitzero"`
+	OperationMessage string    `json:"operation_message,omitzero"`
+
+	// OperationPhase Running, Succeeded or Failed, once it has been synced.
+	OperationPhase string           `json:"operation_phase,omitzero"`
+	RefreshedAt    time.Time        `json:"refreshed_at,omitzero"`
+	ResourceStatus []ResourceStatus `json:"resource_status"`
+
+	// SyncRevision The commit of the last sync that succeeded.
+	SyncRevision string `json:"sync_revision,omitzero"`
+
+	// SyncStatus Synced, OutOfSync or Unknown.
+	SyncStatus string `json:"sync_status"`
+}
+
+// ApplicationSync defines model for ApplicationSync.
+type ApplicationSync struct {
+	// Actor The user with whose rights it ran.
+	Actor        string    `json:"actor"`
+	Attempts     int32     `json:"attempts"`
+	CreatedAt    Time      `json:"created_at"`
+	FinishedAt   time.Time `json:"finished_at,omitzero"`
+	ID           string    `json:"id"`
+	Kind         string    `json:"kind"`
+	Message      string    `json:"message,omitzero"`
+	Phase        string    `json:"phase"`
+	Prune        bool      `json:"prune,omitzero"`
+	PruneProject bool      `json:"prune_project,omitzero"`
+	Revision     string    `json:"revision,omitzero"`
+
+	// Trigger manual, commit or drift.
+	Trigger string `json:"trigger"`
+}
+
+// ApplicationSyncList defines model for ApplicationSyncList.
+type ApplicationSyncList struct {
+	Items []ApplicationSync `json:"items"`
+	Kind  string            `json:"kind"`
+	Page  int32             `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// Approval defines model for Approval.
+type Approval struct {
+	AgentID string `json:"agent_id,omitzero"`
+
+	// Answers The answer to each of the agent's questions, by the question's text.
+	Answers Answers `json:"answers,omitempty,omitzero"`
+
+	// Closed It has had its effect, or can have none any more.
+	Closed    bool      `json:"closed"`
+	CreatedAt Time      `json:"created_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	DecidedBy string    `json:"decided_by,omitzero"`
+	ExpiresAt Time      `json:"expires_at"`
+	Href      string    `json:"href"`
+	ID        string    `json:"id"`
+	Kind      string    `json:"kind"`
+
+	// Message What the agent is told with the decision.
+	Message   string `json:"message,omitzero"`
+	ProjectID string `json:"project_id"`
+
+	// Reason Why it needs a person.
+	Reason    string `json:"reason"`
+	SessionID string `json:"session_id"`
+
+	// Status One is withdrawn when its turn or its session ends first.
+	Status ApprovalStatus `json:"status"`
+
+	// Summary The start of its command, path or question.
+	Summary string `json:"summary"`
+
+	// ToolInput The whole input, as JSON.
+	ToolInput string `json:"tool_input"`
+
+	// ToolName AskUserQuestion if the agent asks a question.
+	ToolName  string `json:"tool_name"`
+	UpdatedAt Time   `json:"updated_at"`
+}
+
+// ApprovalList defines model for ApprovalList.
+type ApprovalList struct {
+	Items []Approval `json:"items"`
+	Kind  string     `json:"kind"`
+	Page  int32      `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+type ApprovalPolicy = string
+
+// ApprovalStatus One is withdrawn when its turn or its session ends first.
+type ApprovalStatus string
+
 // AuditEvent defines model for AuditEvent.
 type AuditEvent struct {
 	// Actor A username, or the session of a runner or a sidecar.
@@ -527,11 +1004,17 @@ type AuditEventList struct {
 
 // AuthConfig defines model for AuthConfig.
 type AuthConfig struct {
-	// ClientID The public client that acpctl signs in with.
+	// AuthorizationEndpoint Where a browser signs in. It is absent until the server has reached the issuer.
+	AuthorizationEndpoint string `json:"authorization_endpoint,omitzero"`
+
+	// ClientID The public client that acpctl and the console sign in with.
 	ClientID string `json:"client_id,omitzero"`
 	Issuer   string `json:"issuer,omitzero"`
 	Kind     string `json:"kind"`
 }
+
+// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+type BudgetUSD = float64
 
 // Capabilities defines model for Capabilities.
 type Capabilities struct {
@@ -543,6 +1026,14 @@ type Capabilities struct {
 	PlatformFeatures   []string `json:"platform_features"`
 	SessionID          string   `json:"session_id"`
 	SessionPersistence bool     `json:"session_persistence"`
+}
+
+// Changes Keys to set, or with null to remove. The others stay as they are.
+type Changes = wire.Changes
+
+// Comparison defines model for Comparison.
+type Comparison struct {
+	Same bool `json:"same"`
 }
 
 // Credential defines model for Credential.
@@ -563,6 +1054,9 @@ type Credential struct {
 	// Labels Strings by key, at most 256 KiB in all.
 	Labels wire.StringMap `json:"labels,omitzero"`
 	Name   string         `json:"name"`
+
+	// Oauth It came from OAuth, and the server keeps it fresh.
+	Oauth bool `json:"oauth,omitzero"`
 
 	// Provider The service that the credential is for.
 	Provider  Provider `json:"provider"`
@@ -651,15 +1145,45 @@ type CredentialPatch struct {
 	URL *string `json:"url,omitempty"`
 }
 
+// CredentialSecret defines model for CredentialSecret.
+type CredentialSecret struct {
+	// Token The secret: a token, a service account's JSON or a kubeconfig.
+	Token string `json:"token,omitzero"`
+}
+
 // CredentialToken defines model for CredentialToken.
 type CredentialToken struct {
 	CredentialID string `json:"credential_id"`
 	Email        string `json:"email,omitzero"`
 
+	// Oauth The token is an OAuth access token.
+	Oauth bool `json:"oauth,omitzero"`
+
 	// Provider The service that the credential is for.
 	Provider Provider `json:"provider"`
 	Token    string   `json:"token"`
 	URL      string   `json:"url,omitzero"`
+
+	// Version Changes whenever the credential does.
+	Version string `json:"version,omitzero"`
+}
+
+// Cron Five cron fields, such as "0 2 * * 1-5", or a word such as @daily.
+type Cron = string
+
+// Decision defines model for Decision.
+type Decision struct {
+	// Answers The answer to each of the agent's questions, by the question's text.
+	Answers Answers `json:"answers,omitempty,omitzero"`
+
+	// Message Why you deny it, or the answer to a question.
+	Message string `json:"message,omitzero"`
+}
+
+// Delegation defines model for Delegation.
+type Delegation struct {
+	// Prompt The task.
+	Prompt string `json:"prompt"`
 }
 
 // DeletedProject defines model for DeletedProject.
@@ -722,6 +1246,13 @@ type FeedbackResult struct {
 	Type  string        `json:"type"`
 }
 
+// FieldDiff defines model for FieldDiff.
+type FieldDiff struct {
+	Desired string `json:"desired"`
+	Field   string `json:"field"`
+	Live    string `json:"live"`
+}
+
 // GitBranches defines model for GitBranches.
 type GitBranches struct {
 	Branches []string `json:"branches"`
@@ -780,9 +1311,13 @@ type HeldRole struct {
 
 // HomeAgent defines model for HomeAgent.
 type HomeAgent struct {
-	AgentID          string `json:"agent_id"`
-	AgentName        string `json:"agent_name"`
-	InboxUnreadCount int32  `json:"inbox_unread_count"`
+	AgentID   string `json:"agent_id"`
+	AgentName string `json:"agent_name"`
+
+	// CostTodayUSD What it has spent since midnight UTC, if you may read its sessions.
+	CostTodayUSD     float64   `json:"cost_today_usd,omitzero"`
+	InboxUnreadCount int32     `json:"inbox_unread_count"`
+	LastActiveAt     time.Time `json:"last_active_at,omitzero"`
 
 	// SessionID Its active session, or else its newest.
 	SessionID    string `json:"session_id,omitzero"`
@@ -790,6 +1325,12 @@ type HomeAgent struct {
 
 	// Summary The first line of its description.
 	Summary string `json:"summary,omitzero"`
+
+	// WaitingFor What that session waits for, if anything.
+	WaitingFor string `json:"waiting_for,omitzero"`
+
+	// Working Whether that session is in the middle of a turn.
+	Working bool `json:"working,omitzero"`
 }
 
 // Identity defines model for Identity.
@@ -815,7 +1356,16 @@ type InboxMessage struct {
 	FromAgentID string `json:"from_agent_id,omitzero"`
 
 	// FromName The sender's name. The default is that agent's, or yours.
-	FromName  string `json:"from_name,omitzero"`
+	FromName string `json:"from_name,omitzero"`
+
+	// FromSessionID The session of the agent that wrote it. Only the server sets it.
+	FromSessionID string `json:"from_session_id,omitzero"`
+
+	// Held Why it waits until a person starts the agent or writes to it, if it does.
+	Held string `json:"held,omitzero"`
+
+	// Hops How many messages between agents led to this one.
+	Hops      int32  `json:"hops,omitzero"`
 	Href      string `json:"href"`
 	ID        string `json:"id"`
 	Kind      string `json:"kind"`
@@ -892,8 +1442,76 @@ type ModelChoice struct {
 	Model string `json:"model"`
 }
 
+// ModelUsage defines model for ModelUsage.
+type ModelUsage struct {
+	// CacheReadTokens As the model's API counts them.
+	CacheReadTokens int64 `json:"cache_read_tokens,omitzero"`
+
+	// CacheWriteTokens As the model's API counts them.
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitzero"`
+
+	// InputTokens As the model's API counts them.
+	InputTokens int64 `json:"input_tokens,omitzero"`
+
+	// Key Tells the call from the session's others.
+	Key string `json:"key"`
+
+	// LongCacheWriteTokens As the model's API counts them.
+	LongCacheWriteTokens int64 `json:"long_cache_write_tokens,omitzero"`
+
+	// Model The model that was asked for.
+	Model string `json:"model"`
+
+	// OutputTokens As the model's API counts them.
+	OutputTokens int64 `json:"output_tokens,omitzero"`
+
+	// WebSearches As the model's API counts them.
+	WebSearches int64 `json:"web_searches,omitzero"`
+}
+
+// Notification defines model for Notification.
+type Notification struct {
+	Attempts      int32     `json:"attempts"`
+	CreatedAt     Time      `json:"created_at"`
+	DeliveredAt   time.Time `json:"delivered_at,omitzero"`
+	Event         string    `json:"event"`
+	ID            string    `json:"id"`
+	Kind          string    `json:"kind"`
+	LastError     string    `json:"last_error,omitzero"`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
+
+	// ObjectID The approval, session, schedule or application that it is about.
+	ObjectID  string `json:"object_id"`
+	ProjectID string `json:"project_id"`
+	Text      string `json:"text"`
+}
+
+// NotificationList defines model for NotificationList.
+type NotificationList struct {
+	Items []Notification `json:"items"`
+	Kind  string         `json:"kind"`
+	Page  int32          `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// OAuthURL defines model for OAuthURL.
+type OAuthURL struct {
+	URL string `json:"url"`
+}
+
 // Phase Pending, Creating and Running count as active. Stopped, Completed and Failed have ended.
 type Phase string
+
+// PlannedCall defines model for PlannedCall.
+type PlannedCall struct {
+	// Model The model that is asked for.
+	Model string `json:"model"`
+}
 
 // PodEvent defines model for PodEvent.
 type PodEvent struct {
@@ -915,6 +1533,9 @@ type Progress struct {
 	// Activity Idle means that no turn, tool or background task runs.
 	Activity *ProgressActivity `json:"activity,omitempty"`
 
+	// Background With settled_seq, says that background tasks go on.
+	Background bool `json:"background,omitzero"`
+
 	// DeliveredSeq The newest user message that reached the agent.
 	DeliveredSeq int64 `json:"delivered_seq,omitzero"`
 
@@ -932,7 +1553,19 @@ type ProgressActivity string
 type Project struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
-	CreatedAt   Time           `json:"created_at"`
+
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy string `json:"approval_policy,omitzero"`
+
+	// ApprovalTimeout The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout int32 `json:"approval_timeout,omitzero"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+	CreatedAt Time                         `json:"created_at"`
 
 	// Description What the project is for.
 	Description string `json:"description,omitzero"`
@@ -945,7 +1578,13 @@ type Project struct {
 
 	// Labels Strings by key, at most 256 KiB in all.
 	Labels wire.StringMap `json:"labels,omitzero"`
-	Name   string         `json:"name"`
+
+	// MaxConcurrentSessions How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions int32 `json:"max_concurrent_sessions,omitzero"`
+
+	// MCPServers More MCP servers for the agents, like {"docs": {"url": "https://example.com/mcp"}}. Agents can read this, so it is no place for secrets.
+	MCPServers wire.MCPServers `json:"mcp_servers,omitzero"`
+	Name       string          `json:"name"`
 
 	// Prompt Context that every agent of the project starts with.
 	Prompt string `json:"prompt,omitzero"`
@@ -953,12 +1592,27 @@ type Project struct {
 	// Status Free text. Stored only.
 	Status    string `json:"status,omitzero"`
 	UpdatedAt Time   `json:"updated_at"`
+
+	// WebhookCredentialID A webhook credential of yours, to which notifications go.
+	WebhookCredentialID string `json:"webhook_credential_id,omitzero"`
 }
 
 // ProjectCreate defines model for ProjectCreate.
 type ProjectCreate struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy string `json:"approval_policy,omitzero"`
+
+	// ApprovalTimeout The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout nullable.Nullable[int32] `json:"approval_timeout,omitempty"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
 
 	// Description What the project is for.
 	Description string `json:"description,omitzero"`
@@ -972,6 +1626,12 @@ type ProjectCreate struct {
 	// Labels Strings by key, at most 256 KiB in all.
 	Labels wire.StringMap `json:"labels,omitzero"`
 
+	// MaxConcurrentSessions How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions nullable.Nullable[int32] `json:"max_concurrent_sessions,omitempty"`
+
+	// MCPServers More MCP servers for the agents, like {"docs": {"url": "https://example.com/mcp"}}. Agents can read this, so it is no place for secrets.
+	MCPServers wire.MCPServers `json:"mcp_servers,omitzero"`
+
 	// Name Two or more lower-case letters, digits and hyphens, from a letter to a letter or digit, such as web-shop.
 	Name string `json:"name"`
 
@@ -980,6 +1640,9 @@ type ProjectCreate struct {
 
 	// Status Free text. Stored only.
 	Status string `json:"status,omitzero"`
+
+	// WebhookCredentialID A webhook credential of yours, to which notifications go.
+	WebhookCredentialID string `json:"webhook_credential_id,omitzero"`
 }
 
 // ProjectHome defines model for ProjectHome.
@@ -1010,6 +1673,18 @@ type ProjectPatch struct {
 	// Annotations Strings by key, at most 256 KiB in all.
 	Annotations wire.StringMap `json:"annotations,omitzero"`
 
+	// ApprovalPolicy A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy nullable.Nullable[ApprovalPolicy] `json:"approval_policy,omitempty"`
+
+	// ApprovalTimeout The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout nullable.Nullable[int32] `json:"approval_timeout,omitempty"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod *string `json:"budget_period,omitempty"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+
 	// Description What the project is for.
 	Description *string `json:"description,omitempty"`
 
@@ -1022,6 +1697,12 @@ type ProjectPatch struct {
 	// Labels Strings by key, at most 256 KiB in all.
 	Labels wire.StringMap `json:"labels,omitzero"`
 
+	// MaxConcurrentSessions How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions nullable.Nullable[int32] `json:"max_concurrent_sessions,omitempty"`
+
+	// MCPServers More MCP servers for the agents, like {"docs": {"url": "https://example.com/mcp"}}. Agents can read this, so it is no place for secrets.
+	MCPServers wire.MCPServers `json:"mcp_servers,omitzero"`
+
 	// Name The name is the project's id, so it cannot change.
 	Name *string `json:"name,omitempty"`
 
@@ -1030,6 +1711,9 @@ type ProjectPatch struct {
 
 	// Status Free text. Stored only.
 	Status *string `json:"status,omitempty"`
+
+	// WebhookCredentialID A webhook credential of yours, to which notifications go.
+	WebhookCredentialID *string `json:"webhook_credential_id,omitempty"`
 }
 
 // ProjectSettings defines model for ProjectSettings.
@@ -1134,6 +1818,31 @@ type RepoStatus struct {
 type ReposStatus struct {
 	Repos []RepoStatus `json:"repos"`
 }
+
+// ResourceStatus defines model for ResourceStatus.
+type ResourceStatus struct {
+	Diff    []FieldDiff `json:"diff,omitzero"`
+	Health  string      `json:"health"`
+	Kind    string      `json:"kind"`
+	Message string      `json:"message,omitzero"`
+	Name    string      `json:"name"`
+
+	// Status Synced, OutOfSync, Skipped, Forbidden, Conflict, Failed or Pruned.
+	Status string `json:"status"`
+}
+
+// Resumption defines model for Resumption.
+type Resumption struct {
+	// InterruptID The approval's id.
+	InterruptID string `json:"interruptId"`
+
+	// Payload A message, or an object with any of approved, message and answers.
+	Payload any              `json:"payload,omitzero"`
+	Status  ResumptionStatus `json:"status"`
+}
+
+// ResumptionStatus defines model for Resumption.Status.
+type ResumptionStatus string
 
 // Role defines model for Role.
 type Role struct {
@@ -1294,6 +2003,9 @@ type RunInput struct {
 	// Messages AG-UI messages, each with id, role and content.
 	Messages []RunMessage `json:"messages"`
 
+	// Resume The answers to the last run's interrupts. With these, no message is sent.
+	Resume []Resumption `json:"resume,omitzero"`
+
 	// RunID Repeated in the run's events.
 	RunID string `json:"runId,omitzero"`
 
@@ -1313,6 +2025,9 @@ type RunMessage struct {
 type Runner struct {
 	// CredentialID Asks for a sidecar's token, which reads this one of the session's credentials and nothing else.
 	CredentialID string `json:"credential_id,omitzero"`
+
+	// Gateway Asks for the model gateway's token, which also reports model calls.
+	Gateway bool `json:"gateway,omitzero"`
 
 	// RunnerID The id that registering the runner returned.
 	RunnerID string `json:"runner_id"`
@@ -1369,6 +2084,211 @@ type RunnerToken struct {
 	Token string `json:"token"`
 }
 
+// ScheduleRun defines model for ScheduleRun.
+type ScheduleRun struct {
+	CreatedAt Time   `json:"created_at"`
+	DueAt     Time   `json:"due_at"`
+	ID        string `json:"id"`
+	Kind      string `json:"kind"`
+
+	// Manual Someone triggered it.
+	Manual bool `json:"manual"`
+
+	// Outcome fired, skipped, missed or failed.
+	Outcome   string `json:"outcome"`
+	Reason    string `json:"reason,omitzero"`
+	SessionID string `json:"session_id,omitzero"`
+}
+
+// ScheduleRunList defines model for ScheduleRunList.
+type ScheduleRunList struct {
+	Items []ScheduleRun `json:"items"`
+	Kind  string        `json:"kind"`
+	Page  int32         `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// ScheduledSession defines model for ScheduledSession.
+type ScheduledSession struct {
+	// AgentID The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID string `json:"agent_id,omitzero"`
+
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+	CreatedAt Time                         `json:"created_at"`
+
+	// Description What the schedule is for.
+	Description string `json:"description,omitzero"`
+
+	// Enabled False suspends it. The default is true.
+	Enabled bool   `json:"enabled,omitzero"`
+	Href    string `json:"href"`
+	ID      string `json:"id"`
+
+	// InactivityTimeout The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout int32  `json:"inactivity_timeout,omitzero"`
+	Kind              string `json:"kind"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// LastEditor The user with whose rights it runs.
+	LastEditor string    `json:"last_editor"`
+	LastRunAt  time.Time `json:"last_run_at,omitzero"`
+	Name       string    `json:"name"`
+	NextRunAt  time.Time `json:"next_run_at,omitzero"`
+
+	// NextRuns Its next three times, in its own zone.
+	NextRuns  []string `json:"next_runs,omitzero"`
+	ProjectID string   `json:"project_id"`
+
+	// RunnerType The bridge to the agent's program. There is one, claude-code.
+	RunnerType string `json:"runner_type,omitzero"`
+	Schedule   string `json:"schedule"`
+
+	// SessionPrompt The task of each run.
+	SessionPrompt string `json:"session_prompt,omitzero"`
+
+	// StopOnRunFinished False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished bool `json:"stop_on_run_finished,omitzero"`
+
+	// Timeout The seconds after which a run is stopped. Zero means never.
+	Timeout int32 `json:"timeout,omitzero"`
+
+	// Timezone An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone  string `json:"timezone,omitzero"`
+	UpdatedAt Time   `json:"updated_at"`
+}
+
+// ScheduledSessionCreate defines model for ScheduledSessionCreate.
+type ScheduledSessionCreate struct {
+	// AgentID The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID string `json:"agent_id,omitzero"`
+
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod string `json:"budget_period,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+
+	// Description What the schedule is for.
+	Description string `json:"description,omitzero"`
+
+	// Enabled False suspends it. The default is true.
+	Enabled nullable.Nullable[bool] `json:"enabled,omitempty"`
+
+	// ID The server chooses ids.
+	ID string `json:"id,omitzero"`
+
+	// InactivityTimeout The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout nullable.Nullable[int32] `json:"inactivity_timeout,omitempty"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// Name Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name AgentName `json:"name"`
+
+	// RunnerType The bridge to the agent's program. There is one, claude-code.
+	RunnerType string `json:"runner_type,omitzero"`
+
+	// Schedule Five cron fields, such as "0 2 * * 1-5", or a word such as @daily.
+	Schedule Cron `json:"schedule"`
+
+	// SessionPrompt The task of each run.
+	SessionPrompt string `json:"session_prompt,omitzero"`
+
+	// StopOnRunFinished False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished nullable.Nullable[bool] `json:"stop_on_run_finished,omitempty"`
+
+	// Timeout The seconds after which a run is stopped. Zero means never.
+	Timeout nullable.Nullable[int32] `json:"timeout,omitempty"`
+
+	// Timezone An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone string `json:"timezone,omitzero"`
+}
+
+// ScheduledSessionList defines model for ScheduledSessionList.
+type ScheduledSessionList struct {
+	Items []ScheduledSession `json:"items"`
+	Kind  string             `json:"kind"`
+	Page  int32              `json:"page"`
+
+	// Size The number of items on this page.
+	Size int32 `json:"size"`
+
+	// Total The number of items on all pages.
+	Total int32 `json:"total"`
+}
+
+// ScheduledSessionPatch defines model for ScheduledSessionPatch.
+type ScheduledSessionPatch struct {
+	// AgentID The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID *string `json:"agent_id,omitempty"`
+
+	// AnnotationChanges Keys to set, or with null to remove. The others stay as they are.
+	AnnotationChanges wire.Changes `json:"annotation_changes,omitzero"`
+
+	// Annotations Strings by key, at most 256 KiB in all.
+	Annotations wire.StringMap `json:"annotations,omitzero"`
+
+	// BudgetPeriod day or month, in UTC. The default is month.
+	BudgetPeriod *string `json:"budget_period,omitempty"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+
+	// Description What the schedule is for.
+	Description *string `json:"description,omitempty"`
+
+	// Enabled False suspends it. The default is true.
+	Enabled nullable.Nullable[bool] `json:"enabled,omitempty"`
+
+	// InactivityTimeout The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout nullable.Nullable[int32] `json:"inactivity_timeout,omitempty"`
+
+	// LabelChanges Keys to set, or with null to remove. The others stay as they are.
+	LabelChanges wire.Changes `json:"label_changes,omitzero"`
+
+	// Labels Strings by key, at most 256 KiB in all.
+	Labels wire.StringMap `json:"labels,omitzero"`
+
+	// Name Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name *AgentName `json:"name,omitempty"`
+
+	// RunnerType The bridge to the agent's program. There is one, claude-code.
+	RunnerType *string `json:"runner_type,omitempty"`
+
+	// Schedule Five cron fields, such as "0 2 * * 1-5", or a word such as @daily.
+	Schedule *Cron `json:"schedule,omitempty"`
+
+	// SessionPrompt The task of each run.
+	SessionPrompt *string `json:"session_prompt,omitempty"`
+
+	// StopOnRunFinished False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished nullable.Nullable[bool] `json:"stop_on_run_finished,omitempty"`
+
+	// Timeout The seconds after which a run is stopped. Zero means never.
+	Timeout nullable.Nullable[int32] `json:"timeout,omitempty"`
+
+	// Timezone An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone *string `json:"timezone,omitempty"`
+}
+
 // Scope The kind of object that the binding is made on.
 type Scope string
 
@@ -1386,12 +2306,23 @@ type Session struct {
 	// AssignedUserID A user who may read, message, start and stop the session, with no role.
 	AssignedUserID string `json:"assigned_user_id,omitzero"`
 
+	// AwaitedPeers How many of the peers that it started are still at work.
+	AwaitedPeers int32 `json:"awaited_peers,omitzero"`
+
 	// BotAccountName The author of the agent's commits.
-	BotAccountName string    `json:"bot_account_name,omitzero"`
-	CompletionTime time.Time `json:"completion_time,omitzero"`
+	BotAccountName string `json:"bot_account_name,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD        nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+	CacheReadTokens  int64                        `json:"cache_read_tokens,omitzero"`
+	CacheWriteTokens int64                        `json:"cache_write_tokens,omitzero"`
+	CompletionTime   time.Time                    `json:"completion_time,omitzero"`
 
 	// Conditions Why an object is in its state, as a list of type, status, reason, message and lastTransitionTime.
 	Conditions wire.Conditions `json:"conditions,omitzero"`
+
+	// CostUSD What its own calls of the model have cost.
+	CostUSD float64 `json:"cost_usd,omitzero"`
 
 	// CrashCount How many of its runners in a row have crashed.
 	CrashCount      int32  `json:"crash_count,omitzero"`
@@ -1403,13 +2334,19 @@ type Session struct {
 
 	// EnvironmentVariables Strings by key, at most 256 KiB in all.
 	EnvironmentVariables wire.StringMap `json:"environment_variables,omitzero"`
-	Href                 string         `json:"href"`
-	ID                   string         `json:"id"`
-	IdleSince            time.Time      `json:"idle_since,omitzero"`
+
+	// Hops How many messages between agents led to its newest message.
+	Hops      int32     `json:"hops,omitzero"`
+	Href      string    `json:"href"`
+	ID        string    `json:"id"`
+	IdleSince time.Time `json:"idle_since,omitzero"`
 
 	// InactivityTimeout The seconds with nothing to do after which a session is stopped, until a message wakes it. Zero means never.
-	InactivityTimeout int32  `json:"inactivity_timeout,omitzero"`
-	Kind              string `json:"kind"`
+	InactivityTimeout int32 `json:"inactivity_timeout,omitzero"`
+
+	// InputTokens What its model has read, besides what was cached.
+	InputTokens int64  `json:"input_tokens,omitzero"`
+	Kind        string `json:"kind"`
 
 	// KubeCRName The same as id.
 	KubeCRName string `json:"kube_cr_name"`
@@ -1437,8 +2374,12 @@ type Session struct {
 	LLMTemperature float64 `json:"llm_temperature,omitzero"`
 
 	// LLMTemperatureSet Whether someone chose llm_temperature.
-	LLMTemperatureSet bool   `json:"llm_temperature_set,omitzero"`
-	Name              string `json:"name"`
+	LLMTemperatureSet bool `json:"llm_temperature_set,omitzero"`
+
+	// MCPServers More MCP servers for the agents, like {"docs": {"url": "https://example.com/mcp"}}. Agents can read this, so it is no place for secrets.
+	MCPServers   wire.MCPServers `json:"mcp_servers,omitzero"`
+	Name         string          `json:"name"`
+	OutputTokens int64           `json:"output_tokens,omitzero"`
 
 	// ParentSessionID The session of the same project that this one derives from. Stored only.
 	ParentSessionID string `json:"parent_session_id,omitzero"`
@@ -1466,6 +2407,9 @@ type Session struct {
 	// ResourceOverrides A JSON object or array, at most 256 KiB.
 	ResourceOverrides wire.Document `json:"resource_overrides,omitzero"`
 
+	// ScheduledSessionID The schedule that started it, if one did.
+	ScheduledSessionID string `json:"scheduled_session_id,omitzero"`
+
 	// SDKRestartCount How often the runner was replaced.
 	SDKRestartCount int32 `json:"sdk_restart_count,omitzero"`
 
@@ -1476,6 +2420,9 @@ type Session struct {
 	SettledSeq int64     `json:"settled_seq"`
 	StartTime  time.Time `json:"start_time,omitzero"`
 
+	// StartedBySessionID The session of the agent that started or woke this one, if one did.
+	StartedBySessionID string `json:"started_by_session_id,omitzero"`
+
 	// StopOnRunFinished Completes a session once it has answered its messages and has no background task.
 	StopOnRunFinished bool `json:"stop_on_run_finished,omitzero"`
 
@@ -1485,6 +2432,9 @@ type Session struct {
 	// TrustRepository Turns on the repository's own Claude Code settings, hooks and .mcp.json.
 	TrustRepository bool `json:"trust_repository,omitzero"`
 	UpdatedAt       Time `json:"updated_at"`
+
+	// WaitingFor approval, budget or queue, while it is Pending for that reason.
+	WaitingFor string `json:"waiting_for,omitzero"`
 
 	// WorkflowID A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
 	WorkflowID string `json:"workflow_id,omitzero"`
@@ -1509,6 +2459,9 @@ type SessionCreate struct {
 
 	// BotAccountName The author of the agent's commits.
 	BotAccountName string `json:"bot_account_name,omitzero"`
+
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
 
 	// EnvironmentVariables Strings by key, at most 256 KiB in all.
 	EnvironmentVariables wire.StringMap `json:"environment_variables,omitzero"`
@@ -1669,6 +2622,9 @@ type SessionPatch struct {
 	// BotAccountName The author of the agent's commits.
 	BotAccountName *string `json:"bot_account_name,omitempty"`
 
+	// BudgetUSD The most that may be spent, in US dollars. Zero allows nothing, and null sets no cap.
+	BudgetUSD nullable.Nullable[BudgetUSD] `json:"budget_usd,omitempty"`
+
 	// EnvironmentVariables Strings by key, at most 256 KiB in all.
 	EnvironmentVariables wire.StringMap `json:"environment_variables,omitzero"`
 
@@ -1766,6 +2722,27 @@ type SessionStatusPatch struct {
 	StartTime    *Time   `json:"start_time,omitempty"`
 }
 
+// SignIn defines model for SignIn.
+type SignIn struct {
+	// Code The one-time code.
+	Code string `json:"code"`
+
+	// CodeVerifier The PKCE verifier of an authorization code.
+	CodeVerifier string `json:"code_verifier,omitzero"`
+
+	// RedirectURI Where the issuer sent the authorization code.
+	RedirectURI string `json:"redirect_uri,omitzero"`
+}
+
+// SignInLink defines model for SignInLink.
+type SignInLink struct {
+	ExpiresAt Time   `json:"expires_at"`
+	Kind      string `json:"kind"`
+
+	// Path What follows the server's address. It holds a secret.
+	Path string `json:"path"`
+}
+
 // StagedFile defines model for StagedFile.
 type StagedFile struct {
 	CreatedAt Time `json:"created_at"`
@@ -1810,6 +2787,18 @@ type StartResult struct {
 	StartingPrompt string `json:"starting_prompt"`
 }
 
+// SyncRequest defines model for SyncRequest.
+type SyncRequest struct {
+	// Prune Takes the place of auto_prune for this sync.
+	Prune nullable.Nullable[bool] `json:"prune,omitempty"`
+
+	// PruneProject With prune, also deletes the project, and all that is in it, if git no longer has it.
+	PruneProject bool `json:"prune_project,omitzero"`
+
+	// Revision Another branch, tag or commit, for this sync alone and with your own rights.
+	Revision string `json:"revision,omitzero"`
+}
+
 // Task defines model for Task.
 type Task struct {
 	Description string `json:"description"`
@@ -1835,6 +2824,65 @@ type Tasks struct {
 
 // Time defines model for Time.
 type Time = time.Time
+
+// ToolCall defines model for ToolCall.
+type ToolCall struct {
+	// Input Its input, as a JSON object.
+	Input string `json:"input"`
+
+	// Key The same whenever the caller asks about this one call.
+	Key string `json:"key"`
+
+	// Name The tool's name.
+	Name string `json:"name"`
+
+	// OutsideWorkspace The file that it names lies outside the workspace.
+	OutsideWorkspace bool `json:"outside_workspace,omitzero"`
+
+	// Unconfined The agent has no sandbox.
+	Unconfined bool `json:"unconfined,omitzero"`
+
+	// Waiting The last verdict was wait.
+	Waiting bool `json:"waiting,omitzero"`
+}
+
+// Triggered defines model for Triggered.
+type Triggered struct {
+	SessionID string `json:"session_id"`
+
+	// Status Always triggered.
+	Status string `json:"status"`
+}
+
+// Usage defines model for Usage.
+type Usage struct {
+	// CostUSD The sum of all the items.
+	CostUSD float64      `json:"cost_usd"`
+	Items   []UsageTotal `json:"items"`
+	Kind    string       `json:"kind"`
+}
+
+// UsageTotal defines model for UsageTotal.
+type UsageTotal struct {
+	Agent            string  `json:"agent,omitzero"`
+	CacheReadTokens  int64   `json:"cache_read_tokens"`
+	CacheWriteTokens int64   `json:"cache_write_tokens"`
+	Calls            int64   `json:"calls"`
+	CostUSD          float64 `json:"cost_usd"`
+	Day              string  `json:"day,omitzero"`
+	InputTokens      int64   `json:"input_tokens"`
+	Model            string  `json:"model,omitzero"`
+
+	// Of What it is totalled by, in the order asked for, with slashes between.
+	Of           string `json:"of"`
+	OutputTokens int64  `json:"output_tokens"`
+	Project      string `json:"project,omitzero"`
+	Schedule     string `json:"schedule,omitzero"`
+	Session      string `json:"session,omitzero"`
+
+	// UnpricedCalls Those of a model with no price, which cost_usd leaves out.
+	UnpricedCalls int64 `json:"unpriced_calls"`
+}
 
 // User defines model for User.
 type User struct {
@@ -1916,6 +2964,22 @@ type UserPatch struct {
 // Username The name under which the user signs in.
 type Username = string
 
+// Verdict defines model for Verdict.
+type Verdict struct {
+	// Answers The answer to each of the agent's questions, by the question's text.
+	Answers  Answers         `json:"answers,omitempty,omitzero"`
+	Decision VerdictDecision `json:"decision"`
+
+	// Guarded A policy or a budget applies, so the caller must not go on while the server cannot be reached.
+	Guarded bool `json:"guarded"`
+
+	// Message For the agent.
+	Message string `json:"message,omitzero"`
+}
+
+// VerdictDecision defines model for Verdict.Decision.
+type VerdictDecision string
+
 // Version defines model for Version.
 type Version struct {
 	// BuildTime The time of the commit that it was built from.
@@ -1969,6 +3033,12 @@ type WorkspaceListing struct {
 // AgentID defines model for AgentID.
 type AgentID = string
 
+// ApplicationID defines model for ApplicationID.
+type ApplicationID = string
+
+// ApprovalID defines model for ApprovalID.
+type ApprovalID = string
+
 // CredentialID defines model for CredentialID.
 type CredentialID = string
 
@@ -2001,6 +3071,9 @@ type ProjectHeader = string
 
 // ProjectID defines model for ProjectID.
 type ProjectID = string
+
+// ScheduleID defines model for ScheduleID.
+type ScheduleID = string
 
 // Search defines model for Search.
 type Search = string
@@ -2048,6 +3121,81 @@ type ListAPITokensParams struct {
 
 	// Fields The only fields to return besides id, separated by commas.
 	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ListApplicationsParams defines parameters for ListApplications.
+type ListApplicationsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// LabelSelector Labels to match, such as env=prod,team!=web.
+	LabelSelector *LabelSelector `form:"labelSelector,omitempty" json:"labelSelector,omitempty"`
+}
+
+// UpdateApplicationParams defines parameters for UpdateApplication.
+type UpdateApplicationParams struct {
+	// IfMatch The object's ETag, which is its updated_at. If it has changed since, the request gets 412.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// ListApplicationSyncsParams defines parameters for ListApplicationSyncs.
+type ListApplicationSyncsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ListApprovalsParams defines parameters for ListApprovals.
+type ListApprovalsParams struct {
+	// ProjectID Only this project's.
+	ProjectID *string `form:"project_id,omitempty" json:"project_id,omitempty"`
+
+	// SessionID Only this session's.
+	SessionID *string `form:"session_id,omitempty" json:"session_id,omitempty"`
+
+	// Status Only those with this status.
+	Status *ApprovalStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// XAmbientProject Stands in for a missing project_id.
+	XAmbientProject *ProjectHeader `json:"X-Ambient-Project,omitempty"`
 }
 
 // ListAuditEventsParams defines parameters for ListAuditEvents.
@@ -2119,10 +3267,28 @@ type ListCredentialRoleBindingsParams struct {
 	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
+// GetCredentialTokenParams defines parameters for GetCredentialToken.
+type GetCredentialTokenParams struct {
+	// KnownVersion The version that the caller has. The token is left empty if that is still current.
+	KnownVersion *string `form:"known_version,omitempty" json:"known_version,omitempty"`
+}
+
 // GetDeletedProjectParams defines parameters for GetDeletedProject.
 type GetDeletedProjectParams struct {
 	// CreatedAt When it was created, since a name can be used again.
 	CreatedAt string `form:"created_at" json:"created_at"`
+}
+
+// FinishOAuthParams defines parameters for FinishOAuth.
+type FinishOAuthParams struct {
+	// State The state that the URL held.
+	State string `form:"state" json:"state"`
+
+	// Code The provider's code.
+	Code *string `form:"code,omitempty" json:"code,omitempty"`
+
+	// Error Why the provider gave no code.
+	Error *string `form:"error,omitempty" json:"error,omitempty"`
 }
 
 // ListProjectSettingsParams defines parameters for ListProjectSettings.
@@ -2278,6 +3444,24 @@ type PreviewAgentStartParams struct {
 	Prompt *string `form:"prompt,omitempty" json:"prompt,omitempty"`
 }
 
+// ListNotificationsParams defines parameters for ListNotifications.
+type ListNotificationsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // ListProjectRoleBindingsParams defines parameters for ListProjectRoleBindings.
 type ListProjectRoleBindingsParams struct {
 	// Page The page to return, counted from 1.
@@ -2294,6 +3478,72 @@ type ListProjectRoleBindingsParams struct {
 
 	// Fields The only fields to return besides id, separated by commas.
 	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ListScheduledSessionsParams defines parameters for ListScheduledSessions.
+type ListScheduledSessionsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// LabelSelector Labels to match, such as env=prod,team!=web.
+	LabelSelector *LabelSelector `form:"labelSelector,omitempty" json:"labelSelector,omitempty"`
+}
+
+// UpdateScheduledSessionParams defines parameters for UpdateScheduledSession.
+type UpdateScheduledSessionParams struct {
+	// IfMatch The object's ETag, which is its updated_at. If it has changed since, the request gets 412.
+	IfMatch *IfMatch `json:"If-Match,omitempty"`
+}
+
+// ListScheduleRunsParams defines parameters for ListScheduleRuns.
+type ListScheduleRunsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ListScheduleSessionsParams defines parameters for ListScheduleSessions.
+type ListScheduleSessionsParams struct {
+	// Page The page to return, counted from 1.
+	Page *Page `form:"page,omitempty" json:"page,omitempty"`
+
+	// Size Items per page, at most 1000. Zero returns only the total.
+	Size *Size `form:"size,omitempty" json:"size,omitempty"`
+
+	// Search A condition on fields, such as name like 'web-%' and created_at > '2026-01-01'.
+	Search *Search `form:"search,omitempty" json:"search,omitempty"`
+
+	// OrderBy Fields to sort by, such as created_at desc, name.
+	OrderBy *OrderBy `form:"orderBy,omitempty" json:"orderBy,omitempty"`
+
+	// Fields The only fields to return besides id, separated by commas.
+	Fields *Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// LabelSelector Labels to match, such as env=prod,team!=web.
+	LabelSelector *LabelSelector `form:"labelSelector,omitempty" json:"labelSelector,omitempty"`
 }
 
 // ListRoleBindingsParams defines parameters for ListRoleBindings.
@@ -2516,6 +3766,27 @@ type ListWorkspaceParams struct {
 	Path *Directory `form:"path,omitempty" json:"path,omitempty"`
 }
 
+// GetUsageParams defines parameters for GetUsage.
+type GetUsageParams struct {
+	// ProjectID Only this project's.
+	ProjectID *string `form:"project_id,omitempty" json:"project_id,omitempty"`
+
+	// By What to total by. The default is project and agent.
+	By *[]GetUsageParamsBy `form:"by,omitempty" json:"by,omitempty"`
+
+	// Since The first day, such as 2026-01-31.
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until The last day.
+	Until *string `form:"until,omitempty" json:"until,omitempty"`
+
+	// XAmbientProject Stands in for a missing project_id.
+	XAmbientProject *ProjectHeader `json:"X-Ambient-Project,omitempty"`
+}
+
+// GetUsageParamsBy defines parameters for GetUsage.
+type GetUsageParamsBy string
+
 // ListUsersParams defines parameters for ListUsers.
 type ListUsersParams struct {
 	// Page The page to return, counted from 1.
@@ -2564,11 +3835,32 @@ type ListUserRoleBindingsParams struct {
 // CreateAPITokenJSONRequestBody defines body for CreateAPIToken for application/json ContentType.
 type CreateAPITokenJSONRequestBody = APITokenCreate
 
+// CreateApplicationJSONRequestBody defines body for CreateApplication for application/json ContentType.
+type CreateApplicationJSONRequestBody = ApplicationCreate
+
+// UpdateApplicationJSONRequestBody defines body for UpdateApplication for application/json ContentType.
+type UpdateApplicationJSONRequestBody = ApplicationPatch
+
+// SyncApplicationJSONRequestBody defines body for SyncApplication for application/json ContentType.
+type SyncApplicationJSONRequestBody = SyncRequest
+
+// ApproveJSONRequestBody defines body for Approve for application/json ContentType.
+type ApproveJSONRequestBody = Decision
+
+// DenyJSONRequestBody defines body for Deny for application/json ContentType.
+type DenyJSONRequestBody = Decision
+
+// SignInJSONRequestBody defines body for SignIn for application/json ContentType.
+type SignInJSONRequestBody = SignIn
+
 // CreateCredentialJSONRequestBody defines body for CreateCredential for application/json ContentType.
 type CreateCredentialJSONRequestBody = CredentialCreate
 
 // UpdateCredentialJSONRequestBody defines body for UpdateCredential for application/json ContentType.
 type UpdateCredentialJSONRequestBody = CredentialPatch
+
+// CompareCredentialTokenJSONRequestBody defines body for CompareCredentialToken for application/json ContentType.
+type CompareCredentialTokenJSONRequestBody = CredentialSecret
 
 // CreateProjectSettingsJSONRequestBody defines body for CreateProjectSettings for application/json ContentType.
 type CreateProjectSettingsJSONRequestBody = ProjectSettingsCreate
@@ -2588,6 +3880,12 @@ type CreateAgentJSONRequestBody = AgentCreate
 // UpdateAgentJSONRequestBody defines body for UpdateAgent for application/json ContentType.
 type UpdateAgentJSONRequestBody = AgentPatch
 
+// AnnotateAgentJSONRequestBody defines body for AnnotateAgent for application/json ContentType.
+type AnnotateAgentJSONRequestBody = Annotate
+
+// DelegateToAgentJSONRequestBody defines body for DelegateToAgent for application/json ContentType.
+type DelegateToAgentJSONRequestBody = Delegation
+
 // SendInboxMessageJSONRequestBody defines body for SendInboxMessage for application/json ContentType.
 type SendInboxMessageJSONRequestBody = InboxMessageCreate
 
@@ -2596,6 +3894,15 @@ type UpdateInboxMessageJSONRequestBody = InboxMessagePatch
 
 // StartAgentJSONRequestBody defines body for StartAgent for application/json ContentType.
 type StartAgentJSONRequestBody = AgentStart
+
+// AnnotateProjectJSONRequestBody defines body for AnnotateProject for application/json ContentType.
+type AnnotateProjectJSONRequestBody = Annotate
+
+// CreateScheduledSessionJSONRequestBody defines body for CreateScheduledSession for application/json ContentType.
+type CreateScheduledSessionJSONRequestBody = ScheduledSessionCreate
+
+// UpdateScheduledSessionJSONRequestBody defines body for UpdateScheduledSession for application/json ContentType.
+type UpdateScheduledSessionJSONRequestBody = ScheduledSessionPatch
 
 // CreateRoleBindingJSONRequestBody defines body for CreateRoleBinding for application/json ContentType.
 type CreateRoleBindingJSONRequestBody = RoleBindingCreate
@@ -2633,6 +3940,12 @@ type PushSessionMessageJSONRequestBody = SessionMessageCreate
 // SetSessionModelJSONRequestBody defines body for SetSessionModel for application/json ContentType.
 type SetSessionModelJSONRequestBody = ModelChoice
 
+// RecordModelCallJSONRequestBody defines body for RecordModelCall for application/json ContentType.
+type RecordModelCallJSONRequestBody = ModelUsage
+
+// ReviewModelCallJSONRequestBody defines body for ReviewModelCall for application/json ContentType.
+type ReviewModelCallJSONRequestBody = PlannedCall
+
 // ReportSessionProgressJSONRequestBody defines body for ReportSessionProgress for application/json ContentType.
 type ReportSessionProgressJSONRequestBody = Progress
 
@@ -2659,6 +3972,9 @@ type IssueRunnerTokenJSONRequestBody = Runner
 
 // UpdateSessionStatusJSONRequestBody defines body for UpdateSessionStatus for application/json ContentType.
 type UpdateSessionStatusJSONRequestBody = SessionStatusPatch
+
+// ReviewToolCallJSONRequestBody defines body for ReviewToolCall for application/json ContentType.
+type ReviewToolCallJSONRequestBody = ToolCall
 
 // SetSessionWorkflowJSONRequestBody defines body for SetSessionWorkflow for application/json ContentType.
 type SetSessionWorkflowJSONRequestBody = Workflow
@@ -2776,6 +4092,134 @@ type ClientInterface interface {
 	// Corresponds with DELETE /api_tokens/{token_id} (the `DeleteAPIToken` operationId).
 	DeleteAPIToken(ctx context.Context, tokenID string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListApplications List applications
+	//
+	// Corresponds with GET /applications (the `ListApplications` operationId).
+	ListApplications(ctx context.Context, params *ListApplicationsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateApplicationWithBody Keep a project in step with a git repository
+	//
+	// It takes ownership of the destination project. One that is remote, or does not exist yet, takes gitops:admin.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /applications (the `CreateApplication` operationId).
+	CreateApplicationWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateApplication Keep a project in step with a git repository
+	//
+	// It takes ownership of the destination project. One that is remote, or does not exist yet, takes gitops:admin.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /applications (the `CreateApplication` operationId).
+	CreateApplication(ctx context.Context, body CreateApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteApplication Delete an application
+	//
+	// What it has synced stays.
+	//
+	// Corresponds with DELETE /applications/{application_id} (the `DeleteApplication` operationId).
+	DeleteApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetApplication Show an application
+	//
+	// Corresponds with GET /applications/{application_id} (the `GetApplication` operationId).
+	GetApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateApplicationWithBody Change an application
+	//
+	// From then on it syncs with the caller's rights.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /applications/{application_id} (the `UpdateApplication` operationId).
+	UpdateApplicationWithBody(ctx context.Context, applicationID ApplicationID, params *UpdateApplicationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateApplication Change an application
+	//
+	// From then on it syncs with the caller's rights.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /applications/{application_id} (the `UpdateApplication` operationId).
+	UpdateApplication(ctx context.Context, applicationID ApplicationID, params *UpdateApplicationParams, body UpdateApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RefreshApplication Compare git with the destination, and change nothing there
+	//
+	// Corresponds with POST /applications/{application_id}/refresh (the `RefreshApplication` operationId).
+	RefreshApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetApplicationStatus Show how each resource differs from git
+	//
+	// Corresponds with GET /applications/{application_id}/status (the `GetApplicationStatus` operationId).
+	GetApplicationStatus(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SyncApplicationWithBody Apply what git holds to the destination
+	//
+	// It answers when the first attempt has ended, or after half a minute with operation_phase still Running.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /applications/{application_id}/sync (the `SyncApplication` operationId).
+	SyncApplicationWithBody(ctx context.Context, applicationID ApplicationID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SyncApplication Apply what git holds to the destination
+	//
+	// It answers when the first attempt has ended, or after half a minute with operation_phase still Running.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /applications/{application_id}/sync (the `SyncApplication` operationId).
+	SyncApplication(ctx context.Context, applicationID ApplicationID, body SyncApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListApplicationSyncs List an application's syncs
+	//
+	// Corresponds with GET /applications/{application_id}/syncs (the `ListApplicationSyncs` operationId).
+	ListApplicationSyncs(ctx context.Context, applicationID ApplicationID, params *ListApplicationSyncsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListApprovals List the tool calls and questions that wait for a person, or did
+	//
+	// Corresponds with GET /approvals (the `ListApprovals` operationId).
+	ListApprovals(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetApproval Show an approval
+	//
+	// Corresponds with GET /approvals/{approval_id} (the `GetApproval` operationId).
+	GetApproval(ctx context.Context, approvalID ApprovalID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApproveWithBody Let a tool call run once, or answer a question
+	//
+	// Repeating a decision changes nothing. One that was decided otherwise gets 409.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /approvals/{approval_id}/approve (the `Approve` operationId).
+	ApproveWithBody(ctx context.Context, approvalID ApprovalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Approve Let a tool call run once, or answer a question
+	//
+	// Repeating a decision changes nothing. One that was decided otherwise gets 409.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /approvals/{approval_id}/approve (the `Approve` operationId).
+	Approve(ctx context.Context, approvalID ApprovalID, body ApproveJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DenyWithBody Refuse a tool call or a question
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /approvals/{approval_id}/deny (the `Deny` operationId).
+	DenyWithBody(ctx context.Context, approvalID ApprovalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Deny Refuse a tool call or a question
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /approvals/{approval_id}/deny (the `Deny` operationId).
+	Deny(ctx context.Context, approvalID ApprovalID, body DenyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListAuditEvents List who did what
 	//
 	// Corresponds with GET /audit_events (the `ListAuditEvents` operationId).
@@ -2785,6 +4229,31 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /auth/config (the `GetAuthConfig` operationId).
 	GetAuthConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateSignInLink Open the console, signed in as you
+	//
+	// The link works once, within an hour. An API token cannot create one.
+	//
+	// Corresponds with POST /auth/links (the `CreateSignInLink` operationId).
+	CreateSignInLink(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SignInWithBody Trade a one-time code for a token, as the console does
+	//
+	// The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of the OIDC issuer. The token is an API token, so it can be listed and revoked.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /auth/sign_in (the `SignIn` operationId).
+	SignInWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SignIn Trade a one-time code for a token, as the console does
+	//
+	// The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of the OIDC issuer. The token is an API token, so it can be listed and revoked.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /auth/sign_in (the `SignIn` operationId).
+	SignIn(ctx context.Context, body SignInJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListCredentials List credentials
 	//
@@ -2835,6 +4304,24 @@ type ClientInterface interface {
 	// Corresponds with PATCH /credentials/{credential_id} (the `UpdateCredential` operationId).
 	UpdateCredential(ctx context.Context, credentialID CredentialID, params *UpdateCredentialParams, body UpdateCredentialJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// CompareCredentialTokenWithBody Ask whether a credential holds a token
+	//
+	// This is how apply knows that it has nothing to change.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /credentials/{credential_id}/compare (the `CompareCredentialToken` operationId).
+	CompareCredentialTokenWithBody(ctx context.Context, credentialID CredentialID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CompareCredentialToken Ask whether a credential holds a token
+	//
+	// This is how apply knows that it has nothing to change.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /credentials/{credential_id}/compare (the `CompareCredentialToken` operationId).
+	CompareCredentialToken(ctx context.Context, credentialID CredentialID, body CompareCredentialTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListCredentialRoleBindings List the bindings that name a credential
 	//
 	// Corresponds with GET /credentials/{credential_id}/role_bindings (the `ListCredentialRoleBindings` operationId).
@@ -2845,7 +4332,7 @@ type ClientInterface interface {
 	// This is for the platform's own parts, on the internal listener. People get 403, admins too.
 	//
 	// Corresponds with GET /credentials/{credential_id}/token (the `GetCredentialToken` operationId).
-	GetCredentialToken(ctx context.Context, credentialID CredentialID, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetCredentialToken(ctx context.Context, credentialID CredentialID, params *GetCredentialTokenParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetDeletedProject Confirm that a project was deleted
 	//
@@ -2860,6 +4347,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /deleted_sessions/{id} (the `GetDeletedSession` operationId).
 	GetDeletedSession(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FinishOAuth Finish giving a session access
+	//
+	// The provider sends the browser here.
+	//
+	// Corresponds with GET /oauth/callback (the `FinishOAuth` operationId).
+	FinishOAuth(ctx context.Context, params *FinishOAuthParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListProjectSettings List projects' settings
 	//
@@ -3004,19 +4498,55 @@ type ClientInterface interface {
 	// Corresponds with PATCH /projects/{project_id}/agents/{agent_id} (the `UpdateAgent` operationId).
 	UpdateAgent(ctx context.Context, projectID ProjectID, agentID AgentID, params *UpdateAgentParams, body UpdateAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// AnnotateAgentWithBody Change an agent's annotations, and nothing else
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/annotations (the `AnnotateAgent` operationId).
+	AnnotateAgentWithBody(ctx context.Context, projectID ProjectID, agentID AgentID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AnnotateAgent Change an agent's annotations, and nothing else
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/annotations (the `AnnotateAgent` operationId).
+	AnnotateAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body AnnotateAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DelegateToAgentWithBody Give an agent one task
+	//
+	// Starts a session that completes when the task is done. If the caller is an agent, it then gets a message. An agent that has an active session refuses with 409.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/delegate (the `DelegateToAgent` operationId).
+	DelegateToAgentWithBody(ctx context.Context, projectID ProjectID, agentID AgentID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DelegateToAgent Give an agent one task
+	//
+	// Starts a session that completes when the task is done. If the caller is an agent, it then gets a message. An agent that has an active session refuses with 409.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/delegate (the `DelegateToAgent` operationId).
+	DelegateToAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body DelegateToAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListInboxMessages List an agent's inbox
 	//
 	// Corresponds with GET /projects/{project_id}/agents/{agent_id}/inbox (the `ListInboxMessages` operationId).
 	ListInboxMessages(ctx context.Context, projectID ProjectID, agentID AgentID, params *ListInboxMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// SendInboxMessageWithBody Leave a message for an agent's next start
+	// SendInboxMessageWithBody Leave a message for an agent
+	//
+	// An agent that is at work gets it when its turn ends. Another gets it at its next start, which wake_on_inbox brings about.
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/inbox (the `SendInboxMessage` operationId).
 	SendInboxMessageWithBody(ctx context.Context, projectID ProjectID, agentID AgentID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// SendInboxMessage Leave a message for an agent's next start
+	// SendInboxMessage Leave a message for an agent
+	//
+	// An agent that is at work gets it when its turn ends. Another gets it at its next start, which wake_on_inbox brings about.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3041,6 +4571,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with PATCH /projects/{project_id}/agents/{agent_id}/inbox/{msg_id} (the `UpdateInboxMessage` operationId).
 	UpdateInboxMessage(ctx context.Context, projectID ProjectID, agentID AgentID, msgID string, params *UpdateInboxMessageParams, body UpdateInboxMessageJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAgentResult Show how an agent's newest session went
+	//
+	// An agent sees only a session that it started itself.
+	//
+	// Corresponds with GET /projects/{project_id}/agents/{agent_id}/result (the `GetAgentResult` operationId).
+	GetAgentResult(ctx context.Context, projectID ProjectID, agentID AgentID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListAgentRoleBindings List the bindings that name an agent
 	//
@@ -3075,15 +4612,108 @@ type ClientInterface interface {
 	// Corresponds with POST /projects/{project_id}/agents/{agent_id}/start (the `StartAgent` operationId).
 	StartAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body StartAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// AnnotateProjectWithBody Change a project's annotations, and nothing else
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /projects/{project_id}/annotations (the `AnnotateProject` operationId).
+	AnnotateProjectWithBody(ctx context.Context, projectID ProjectID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AnnotateProject Change a project's annotations, and nothing else
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /projects/{project_id}/annotations (the `AnnotateProject` operationId).
+	AnnotateProject(ctx context.Context, projectID ProjectID, body AnnotateProjectJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetProjectHome Show what each of a project's agents is doing
 	//
 	// Corresponds with GET /projects/{project_id}/home (the `GetProjectHome` operationId).
 	GetProjectHome(ctx context.Context, projectID ProjectID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListNotifications List what was sent to a project's webhook, or is still to be
+	//
+	// Corresponds with GET /projects/{project_id}/notifications (the `ListNotifications` operationId).
+	ListNotifications(ctx context.Context, projectID ProjectID, params *ListNotificationsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListProjectRoleBindings List the bindings that name a project
 	//
 	// Corresponds with GET /projects/{project_id}/role_bindings (the `ListProjectRoleBindings` operationId).
 	ListProjectRoleBindings(ctx context.Context, projectID ProjectID, params *ListProjectRoleBindingsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListScheduledSessions List a project's schedules
+	//
+	// Corresponds with GET /projects/{project_id}/scheduled-sessions (the `ListScheduledSessions` operationId).
+	ListScheduledSessions(ctx context.Context, projectID ProjectID, params *ListScheduledSessionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateScheduledSessionWithBody Create a schedule
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /projects/{project_id}/scheduled-sessions (the `CreateScheduledSession` operationId).
+	CreateScheduledSessionWithBody(ctx context.Context, projectID ProjectID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateScheduledSession Create a schedule
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /projects/{project_id}/scheduled-sessions (the `CreateScheduledSession` operationId).
+	CreateScheduledSession(ctx context.Context, projectID ProjectID, body CreateScheduledSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteScheduledSession Delete a schedule
+	//
+	// Its sessions stay.
+	//
+	// Corresponds with DELETE /projects/{project_id}/scheduled-sessions/{sched_id} (the `DeleteScheduledSession` operationId).
+	DeleteScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetScheduledSession Show a schedule
+	//
+	// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id} (the `GetScheduledSession` operationId).
+	GetScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateScheduledSessionWithBody Change a schedule
+	//
+	// From then on it runs with the caller's rights.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /projects/{project_id}/scheduled-sessions/{sched_id} (the `UpdateScheduledSession` operationId).
+	UpdateScheduledSessionWithBody(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateScheduledSession Change a schedule
+	//
+	// From then on it runs with the caller's rights.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /projects/{project_id}/scheduled-sessions/{sched_id} (the `UpdateScheduledSession` operationId).
+	UpdateScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, body UpdateScheduledSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListScheduleRuns List what became of each time that a schedule was due
+	//
+	// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id}/history (the `ListScheduleRuns` operationId).
+	ListScheduleRuns(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ResumeScheduledSession Let a schedule fire again, from now on
+	//
+	// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/resume (the `ResumeScheduledSession` operationId).
+	ResumeScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListScheduleSessions List the sessions that a schedule started
+	//
+	// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs (the `ListScheduleSessions` operationId).
+	ListScheduleSessions(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleSessionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SuspendScheduledSession Keep a schedule from firing
+	//
+	// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/suspend (the `SuspendScheduledSession` operationId).
+	SuspendScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// TriggerScheduledSession Run a schedule now, with your own rights
+	//
+	// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/trigger (the `TriggerScheduledSession` operationId).
+	TriggerScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListRoleBindings List role bindings
 	//
@@ -3431,6 +5061,49 @@ type ClientInterface interface {
 	// Corresponds with POST /sessions/{session_id}/model (the `SetSessionModel` operationId).
 	SetSessionModel(ctx context.Context, sessionID SessionID, body SetSessionModelJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// RecordModelCallWithBody Report what a call of the model used
+	//
+	// Only the session's model gateway may. A call whose key the session has already is left out.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/model_calls (the `RecordModelCall` operationId).
+	RecordModelCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RecordModelCall Report what a call of the model used
+	//
+	// Only the session's model gateway may. A call whose key the session has already is left out.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/model_calls (the `RecordModelCall` operationId).
+	RecordModelCall(ctx context.Context, sessionID SessionID, body RecordModelCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReviewModelCallWithBody Ask whether the budgets allow a call of the model
+	//
+	// Only the session's model gateway may. If one is used up, the session is made to wait.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/model_calls/review (the `ReviewModelCall` operationId).
+	ReviewModelCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReviewModelCall Ask whether the budgets allow a call of the model
+	//
+	// Only the session's model gateway may. If one is used up, the session is made to wait.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/model_calls/review (the `ReviewModelCall` operationId).
+	ReviewModelCall(ctx context.Context, sessionID SessionID, body ReviewModelCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetOAuthURL Begin to give a session access to your account at a provider
+	//
+	// Agreeing at the URL stores a credential that you own, and binds it to the session. The URL works once, for ten minutes.
+	//
+	// Corresponds with GET /sessions/{session_id}/oauth/{provider}/url (the `GetOAuthURL` operationId).
+	GetOAuthURL(ctx context.Context, sessionID SessionID, provider string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListRunnerEvents Show what has happened to a session's runners
 	//
 	// Corresponds with GET /sessions/{session_id}/pod-events (the `ListRunnerEvents` operationId).
@@ -3641,6 +5314,24 @@ type ClientInterface interface {
 	// Corresponds with POST /sessions/{session_id}/tasks/{task_id}/stop (the `StopTask` operationId).
 	StopTask(ctx context.Context, sessionID SessionID, taskID string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ReviewToolCallWithBody Ask whether a tool call may run
+	//
+	// Runners and sidecars do. If it needs a person, the answer takes up to 20 seconds to say wait, and the caller asks again.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/tool_calls (the `ReviewToolCall` operationId).
+	ReviewToolCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReviewToolCall Ask whether a tool call may run
+	//
+	// Runners and sidecars do. If it needs a person, the answer takes up to 20 seconds to say wait, and the caller asks again.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sessions/{session_id}/tool_calls (the `ReviewToolCall` operationId).
+	ReviewToolCall(ctx context.Context, sessionID SessionID, body ReviewToolCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// SetSessionWorkflowWithBody Load a repository of instructions and commands into a session
 	//
 	// An empty git_url takes the workflow away. It gets 409 while the agent is at work.
@@ -3687,6 +5378,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /sessions/{session_id}/workspace/{path} (the `PutWorkspaceFile` operationId).
 	PutWorkspaceFileWithBody(ctx context.Context, sessionID SessionID, path FilePath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetUsage Total what sessions have spent
+	//
+	// It counts the sessions that the caller may see, deleted ones too. Days are in UTC.
+	//
+	// Corresponds with GET /usage (the `GetUsage` operationId).
+	GetUsage(ctx context.Context, params *GetUsageParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListUsers List users
 	//
@@ -3836,6 +5534,314 @@ func (c *Client) DeleteAPIToken(ctx context.Context, tokenID string, reqEditors 
 	return c.Client.Do(req)
 }
 
+// ListApplications List applications
+//
+// Corresponds with GET /applications (the `ListApplications` operationId).
+func (c *Client) ListApplications(ctx context.Context, params *ListApplicationsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListApplicationsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateApplicationWithBody Keep a project in step with a git repository
+//
+// It takes ownership of the destination project. One that is remote, or does not exist yet, takes gitops:admin.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /applications (the `CreateApplication` operationId).
+func (c *Client) CreateApplicationWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateApplicationRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateApplication Keep a project in step with a git repository
+//
+// It takes ownership of the destination project. One that is remote, or does not exist yet, takes gitops:admin.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /applications (the `CreateApplication` operationId).
+func (c *Client) CreateApplication(ctx context.Context, body CreateApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateApplicationRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteApplication Delete an application
+//
+// What it has synced stays.
+//
+// Corresponds with DELETE /applications/{application_id} (the `DeleteApplication` operationId).
+func (c *Client) DeleteApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteApplicationRequest(c.Server, applicationID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetApplication Show an application
+//
+// Corresponds with GET /applications/{application_id} (the `GetApplication` operationId).
+func (c *Client) GetApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetApplicationRequest(c.Server, applicationID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateApplicationWithBody Change an application
+//
+// From then on it syncs with the caller's rights.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /applications/{application_id} (the `UpdateApplication` operationId).
+func (c *Client) UpdateApplicationWithBody(ctx context.Context, applicationID ApplicationID, params *UpdateApplicationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateApplicationRequestWithBody(c.Server, applicationID, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateApplication Change an application
+//
+// From then on it syncs with the caller's rights.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /applications/{application_id} (the `UpdateApplication` operationId).
+func (c *Client) UpdateApplication(ctx context.Context, applicationID ApplicationID, params *UpdateApplicationParams, body UpdateApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateApplicationRequest(c.Server, applicationID, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RefreshApplication Compare git with the destination, and change nothing there
+//
+// Corresponds with POST /applications/{application_id}/refresh (the `RefreshApplication` operationId).
+func (c *Client) RefreshApplication(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRefreshApplicationRequest(c.Server, applicationID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetApplicationStatus Show how each resource differs from git
+//
+// Corresponds with GET /applications/{application_id}/status (the `GetApplicationStatus` operationId).
+func (c *Client) GetApplicationStatus(ctx context.Context, applicationID ApplicationID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetApplicationStatusRequest(c.Server, applicationID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SyncApplicationWithBody Apply what git holds to the destination
+//
+// It answers when the first attempt has ended, or after half a minute with operation_phase still Running.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /applications/{application_id}/sync (the `SyncApplication` operationId).
+func (c *Client) SyncApplicationWithBody(ctx context.Context, applicationID ApplicationID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSyncApplicationRequestWithBody(c.Server, applicationID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SyncApplication Apply what git holds to the destination
+//
+// It answers when the first attempt has ended, or after half a minute with operation_phase still Running.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /applications/{application_id}/sync (the `SyncApplication` operationId).
+func (c *Client) SyncApplication(ctx context.Context, applicationID ApplicationID, body SyncApplicationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSyncApplicationRequest(c.Server, applicationID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListApplicationSyncs List an application's syncs
+//
+// Corresponds with GET /applications/{application_id}/syncs (the `ListApplicationSyncs` operationId).
+func (c *Client) ListApplicationSyncs(ctx context.Context, applicationID ApplicationID, params *ListApplicationSyncsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListApplicationSyncsRequest(c.Server, applicationID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListApprovals List the tool calls and questions that wait for a person, or did
+//
+// Corresponds with GET /approvals (the `ListApprovals` operationId).
+func (c *Client) ListApprovals(ctx context.Context, params *ListApprovalsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListApprovalsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetApproval Show an approval
+//
+// Corresponds with GET /approvals/{approval_id} (the `GetApproval` operationId).
+func (c *Client) GetApproval(ctx context.Context, approvalID ApprovalID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetApprovalRequest(c.Server, approvalID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApproveWithBody Let a tool call run once, or answer a question
+//
+// Repeating a decision changes nothing. One that was decided otherwise gets 409.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /approvals/{approval_id}/approve (the `Approve` operationId).
+func (c *Client) ApproveWithBody(ctx context.Context, approvalID ApprovalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApproveRequestWithBody(c.Server, approvalID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Approve Let a tool call run once, or answer a question
+//
+// Repeating a decision changes nothing. One that was decided otherwise gets 409.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /approvals/{approval_id}/approve (the `Approve` operationId).
+func (c *Client) Approve(ctx context.Context, approvalID ApprovalID, body ApproveJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApproveRequest(c.Server, approvalID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DenyWithBody Refuse a tool call or a question
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /approvals/{approval_id}/deny (the `Deny` operationId).
+func (c *Client) DenyWithBody(ctx context.Context, approvalID ApprovalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDenyRequestWithBody(c.Server, approvalID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Deny Refuse a tool call or a question
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /approvals/{approval_id}/deny (the `Deny` operationId).
+func (c *Client) Deny(ctx context.Context, approvalID ApprovalID, body DenyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDenyRequest(c.Server, approvalID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListAuditEvents List who did what
 //
 // Corresponds with GET /audit_events (the `ListAuditEvents` operationId).
@@ -3856,6 +5862,61 @@ func (c *Client) ListAuditEvents(ctx context.Context, params *ListAuditEventsPar
 // Corresponds with GET /auth/config (the `GetAuthConfig` operationId).
 func (c *Client) GetAuthConfig(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetAuthConfigRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateSignInLink Open the console, signed in as you
+//
+// The link works once, within an hour. An API token cannot create one.
+//
+// Corresponds with POST /auth/links (the `CreateSignInLink` operationId).
+func (c *Client) CreateSignInLink(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateSignInLinkRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SignInWithBody Trade a one-time code for a token, as the console does
+//
+// The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of the OIDC issuer. The token is an API token, so it can be listed and revoked.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /auth/sign_in (the `SignIn` operationId).
+func (c *Client) SignInWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSignInRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SignIn Trade a one-time code for a token, as the console does
+//
+// The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of the OIDC issuer. The token is an API token, so it can be listed and revoked.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /auth/sign_in (the `SignIn` operationId).
+func (c *Client) SignIn(ctx context.Context, body SignInJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSignInRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3985,6 +6046,44 @@ func (c *Client) UpdateCredential(ctx context.Context, credentialID CredentialID
 	return c.Client.Do(req)
 }
 
+// CompareCredentialTokenWithBody Ask whether a credential holds a token
+//
+// This is how apply knows that it has nothing to change.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /credentials/{credential_id}/compare (the `CompareCredentialToken` operationId).
+func (c *Client) CompareCredentialTokenWithBody(ctx context.Context, credentialID CredentialID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCompareCredentialTokenRequestWithBody(c.Server, credentialID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CompareCredentialToken Ask whether a credential holds a token
+//
+// This is how apply knows that it has nothing to change.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /credentials/{credential_id}/compare (the `CompareCredentialToken` operationId).
+func (c *Client) CompareCredentialToken(ctx context.Context, credentialID CredentialID, body CompareCredentialTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCompareCredentialTokenRequest(c.Server, credentialID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListCredentialRoleBindings List the bindings that name a credential
 //
 // Corresponds with GET /credentials/{credential_id}/role_bindings (the `ListCredentialRoleBindings` operationId).
@@ -4005,8 +6104,8 @@ func (c *Client) ListCredentialRoleBindings(ctx context.Context, credentialID Cr
 // This is for the platform's own parts, on the internal listener. People get 403, admins too.
 //
 // Corresponds with GET /credentials/{credential_id}/token (the `GetCredentialToken` operationId).
-func (c *Client) GetCredentialToken(ctx context.Context, credentialID CredentialID, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewGetCredentialTokenRequest(c.Server, credentialID)
+func (c *Client) GetCredentialToken(ctx context.Context, credentialID CredentialID, params *GetCredentialTokenParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCredentialTokenRequest(c.Server, credentialID, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4041,6 +6140,23 @@ func (c *Client) GetDeletedProject(ctx context.Context, name string, params *Get
 // Corresponds with GET /deleted_sessions/{id} (the `GetDeletedSession` operationId).
 func (c *Client) GetDeletedSession(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetDeletedSessionRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FinishOAuth Finish giving a session access
+//
+// The provider sends the browser here.
+//
+// Corresponds with GET /oauth/callback (the `FinishOAuth` operationId).
+func (c *Client) FinishOAuth(ctx context.Context, params *FinishOAuthParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFinishOAuthRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4404,6 +6520,78 @@ func (c *Client) UpdateAgent(ctx context.Context, projectID ProjectID, agentID A
 	return c.Client.Do(req)
 }
 
+// AnnotateAgentWithBody Change an agent's annotations, and nothing else
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /projects/{project_id}/agents/{agent_id}/annotations (the `AnnotateAgent` operationId).
+func (c *Client) AnnotateAgentWithBody(ctx context.Context, projectID ProjectID, agentID AgentID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAnnotateAgentRequestWithBody(c.Server, projectID, agentID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AnnotateAgent Change an agent's annotations, and nothing else
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /projects/{project_id}/agents/{agent_id}/annotations (the `AnnotateAgent` operationId).
+func (c *Client) AnnotateAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body AnnotateAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAnnotateAgentRequest(c.Server, projectID, agentID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DelegateToAgentWithBody Give an agent one task
+//
+// Starts a session that completes when the task is done. If the caller is an agent, it then gets a message. An agent that has an active session refuses with 409.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /projects/{project_id}/agents/{agent_id}/delegate (the `DelegateToAgent` operationId).
+func (c *Client) DelegateToAgentWithBody(ctx context.Context, projectID ProjectID, agentID AgentID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDelegateToAgentRequestWithBody(c.Server, projectID, agentID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DelegateToAgent Give an agent one task
+//
+// Starts a session that completes when the task is done. If the caller is an agent, it then gets a message. An agent that has an active session refuses with 409.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /projects/{project_id}/agents/{agent_id}/delegate (the `DelegateToAgent` operationId).
+func (c *Client) DelegateToAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body DelegateToAgentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDelegateToAgentRequest(c.Server, projectID, agentID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListInboxMessages List an agent's inbox
 //
 // Corresponds with GET /projects/{project_id}/agents/{agent_id}/inbox (the `ListInboxMessages` operationId).
@@ -4419,7 +6607,9 @@ func (c *Client) ListInboxMessages(ctx context.Context, projectID ProjectID, age
 	return c.Client.Do(req)
 }
 
-// SendInboxMessageWithBody Leave a message for an agent's next start
+// SendInboxMessageWithBody Leave a message for an agent
+//
+// An agent that is at work gets it when its turn ends. Another gets it at its next start, which wake_on_inbox brings about.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4436,7 +6626,9 @@ func (c *Client) SendInboxMessageWithBody(ctx context.Context, projectID Project
 	return c.Client.Do(req)
 }
 
-// SendInboxMessage Leave a message for an agent's next start
+// SendInboxMessage Leave a message for an agent
+//
+// An agent that is at work gets it when its turn ends. Another gets it at its next start, which wake_on_inbox brings about.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4492,6 +6684,23 @@ func (c *Client) UpdateInboxMessageWithBody(ctx context.Context, projectID Proje
 // Corresponds with PATCH /projects/{project_id}/agents/{agent_id}/inbox/{msg_id} (the `UpdateInboxMessage` operationId).
 func (c *Client) UpdateInboxMessage(ctx context.Context, projectID ProjectID, agentID AgentID, msgID string, params *UpdateInboxMessageParams, body UpdateInboxMessageJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateInboxMessageRequest(c.Server, projectID, agentID, msgID, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAgentResult Show how an agent's newest session went
+//
+// An agent sees only a session that it started itself.
+//
+// Corresponds with GET /projects/{project_id}/agents/{agent_id}/result (the `GetAgentResult` operationId).
+func (c *Client) GetAgentResult(ctx context.Context, projectID ProjectID, agentID AgentID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAgentResultRequest(c.Server, projectID, agentID)
 	if err != nil {
 		return nil, err
 	}
@@ -4585,6 +6794,40 @@ func (c *Client) StartAgent(ctx context.Context, projectID ProjectID, agentID Ag
 	return c.Client.Do(req)
 }
 
+// AnnotateProjectWithBody Change a project's annotations, and nothing else
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /projects/{project_id}/annotations (the `AnnotateProject` operationId).
+func (c *Client) AnnotateProjectWithBody(ctx context.Context, projectID ProjectID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAnnotateProjectRequestWithBody(c.Server, projectID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AnnotateProject Change a project's annotations, and nothing else
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /projects/{project_id}/annotations (the `AnnotateProject` operationId).
+func (c *Client) AnnotateProject(ctx context.Context, projectID ProjectID, body AnnotateProjectJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAnnotateProjectRequest(c.Server, projectID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetProjectHome Show what each of a project's agents is doing
 //
 // Corresponds with GET /projects/{project_id}/home (the `GetProjectHome` operationId).
@@ -4600,11 +6843,220 @@ func (c *Client) GetProjectHome(ctx context.Context, projectID ProjectID, reqEdi
 	return c.Client.Do(req)
 }
 
+// ListNotifications List what was sent to a project's webhook, or is still to be
+//
+// Corresponds with GET /projects/{project_id}/notifications (the `ListNotifications` operationId).
+func (c *Client) ListNotifications(ctx context.Context, projectID ProjectID, params *ListNotificationsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListNotificationsRequest(c.Server, projectID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListProjectRoleBindings List the bindings that name a project
 //
 // Corresponds with GET /projects/{project_id}/role_bindings (the `ListProjectRoleBindings` operationId).
 func (c *Client) ListProjectRoleBindings(ctx context.Context, projectID ProjectID, params *ListProjectRoleBindingsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListProjectRoleBindingsRequest(c.Server, projectID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListScheduledSessions List a project's schedules
+//
+// Corresponds with GET /projects/{project_id}/scheduled-sessions (the `ListScheduledSessions` operationId).
+func (c *Client) ListScheduledSessions(ctx context.Context, projectID ProjectID, params *ListScheduledSessionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScheduledSessionsRequest(c.Server, projectID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateScheduledSessionWithBody Create a schedule
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /projects/{project_id}/scheduled-sessions (the `CreateScheduledSession` operationId).
+func (c *Client) CreateScheduledSessionWithBody(ctx context.Context, projectID ProjectID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateScheduledSessionRequestWithBody(c.Server, projectID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateScheduledSession Create a schedule
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /projects/{project_id}/scheduled-sessions (the `CreateScheduledSession` operationId).
+func (c *Client) CreateScheduledSession(ctx context.Context, projectID ProjectID, body CreateScheduledSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateScheduledSessionRequest(c.Server, projectID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteScheduledSession Delete a schedule
+//
+// Its sessions stay.
+//
+// Corresponds with DELETE /projects/{project_id}/scheduled-sessions/{sched_id} (the `DeleteScheduledSession` operationId).
+func (c *Client) DeleteScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteScheduledSessionRequest(c.Server, projectID, schedID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetScheduledSession Show a schedule
+//
+// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id} (the `GetScheduledSession` operationId).
+func (c *Client) GetScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetScheduledSessionRequest(c.Server, projectID, schedID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateScheduledSessionWithBody Change a schedule
+//
+// From then on it runs with the caller's rights.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /projects/{project_id}/scheduled-sessions/{sched_id} (the `UpdateScheduledSession` operationId).
+func (c *Client) UpdateScheduledSessionWithBody(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateScheduledSessionRequestWithBody(c.Server, projectID, schedID, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateScheduledSession Change a schedule
+//
+// From then on it runs with the caller's rights.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /projects/{project_id}/scheduled-sessions/{sched_id} (the `UpdateScheduledSession` operationId).
+func (c *Client) UpdateScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, body UpdateScheduledSessionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateScheduledSessionRequest(c.Server, projectID, schedID, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListScheduleRuns List what became of each time that a schedule was due
+//
+// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id}/history (the `ListScheduleRuns` operationId).
+func (c *Client) ListScheduleRuns(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScheduleRunsRequest(c.Server, projectID, schedID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ResumeScheduledSession Let a schedule fire again, from now on
+//
+// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/resume (the `ResumeScheduledSession` operationId).
+func (c *Client) ResumeScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResumeScheduledSessionRequest(c.Server, projectID, schedID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListScheduleSessions List the sessions that a schedule started
+//
+// Corresponds with GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs (the `ListScheduleSessions` operationId).
+func (c *Client) ListScheduleSessions(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleSessionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListScheduleSessionsRequest(c.Server, projectID, schedID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SuspendScheduledSession Keep a schedule from firing
+//
+// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/suspend (the `SuspendScheduledSession` operationId).
+func (c *Client) SuspendScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSuspendScheduledSessionRequest(c.Server, projectID, schedID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// TriggerScheduledSession Run a schedule now, with your own rights
+//
+// Corresponds with POST /projects/{project_id}/scheduled-sessions/{sched_id}/trigger (the `TriggerScheduledSession` operationId).
+func (c *Client) TriggerScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTriggerScheduledSessionRequest(c.Server, projectID, schedID)
 	if err != nil {
 		return nil, err
 	}
@@ -5441,6 +7893,99 @@ func (c *Client) SetSessionModel(ctx context.Context, sessionID SessionID, body 
 	return c.Client.Do(req)
 }
 
+// RecordModelCallWithBody Report what a call of the model used
+//
+// Only the session's model gateway may. A call whose key the session has already is left out.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sessions/{session_id}/model_calls (the `RecordModelCall` operationId).
+func (c *Client) RecordModelCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRecordModelCallRequestWithBody(c.Server, sessionID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RecordModelCall Report what a call of the model used
+//
+// Only the session's model gateway may. A call whose key the session has already is left out.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sessions/{session_id}/model_calls (the `RecordModelCall` operationId).
+func (c *Client) RecordModelCall(ctx context.Context, sessionID SessionID, body RecordModelCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRecordModelCallRequest(c.Server, sessionID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReviewModelCallWithBody Ask whether the budgets allow a call of the model
+//
+// Only the session's model gateway may. If one is used up, the session is made to wait.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sessions/{session_id}/model_calls/review (the `ReviewModelCall` operationId).
+func (c *Client) ReviewModelCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReviewModelCallRequestWithBody(c.Server, sessionID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReviewModelCall Ask whether the budgets allow a call of the model
+//
+// Only the session's model gateway may. If one is used up, the session is made to wait.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sessions/{session_id}/model_calls/review (the `ReviewModelCall` operationId).
+func (c *Client) ReviewModelCall(ctx context.Context, sessionID SessionID, body ReviewModelCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReviewModelCallRequest(c.Server, sessionID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetOAuthURL Begin to give a session access to your account at a provider
+//
+// Agreeing at the URL stores a credential that you own, and binds it to the session. The URL works once, for ten minutes.
+//
+// Corresponds with GET /sessions/{session_id}/oauth/{provider}/url (the `GetOAuthURL` operationId).
+func (c *Client) GetOAuthURL(ctx context.Context, sessionID SessionID, provider string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetOAuthURLRequest(c.Server, sessionID, provider)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListRunnerEvents Show what has happened to a session's runners
 //
 // Corresponds with GET /sessions/{session_id}/pod-events (the `ListRunnerEvents` operationId).
@@ -5931,6 +8476,44 @@ func (c *Client) StopTask(ctx context.Context, sessionID SessionID, taskID strin
 	return c.Client.Do(req)
 }
 
+// ReviewToolCallWithBody Ask whether a tool call may run
+//
+// Runners and sidecars do. If it needs a person, the answer takes up to 20 seconds to say wait, and the caller asks again.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sessions/{session_id}/tool_calls (the `ReviewToolCall` operationId).
+func (c *Client) ReviewToolCallWithBody(ctx context.Context, sessionID SessionID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReviewToolCallRequestWithBody(c.Server, sessionID, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReviewToolCall Ask whether a tool call may run
+//
+// Runners and sidecars do. If it needs a person, the answer takes up to 20 seconds to say wait, and the caller asks again.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sessions/{session_id}/tool_calls (the `ReviewToolCall` operationId).
+func (c *Client) ReviewToolCall(ctx context.Context, sessionID SessionID, body ReviewToolCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReviewToolCallRequest(c.Server, sessionID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // SetSessionWorkflowWithBody Load a repository of instructions and commands into a session
 //
 // An empty git_url takes the workflow away. It gets 409 while the agent is at work.
@@ -6038,6 +8621,23 @@ func (c *Client) GetWorkspaceFile(ctx context.Context, sessionID SessionID, path
 // Corresponds with PUT /sessions/{session_id}/workspace/{path} (the `PutWorkspaceFile` operationId).
 func (c *Client) PutWorkspaceFileWithBody(ctx context.Context, sessionID SessionID, path FilePath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPutWorkspaceFileRequestWithBody(c.Server, sessionID, path, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetUsage Total what sessions have spent
+//
+// It counts the sessions that the caller may see, deleted ones too. Days are in UTC.
+//
+// Corresponds with GET /usage (the `GetUsage` operationId).
+func (c *Client) GetUsage(ctx context.Context, params *GetUsageParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetUsageRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -6486,6 +9086,795 @@ func NewDeleteAPITokenRequest(server string, tokenID string) (*http.Request, err
 	return req, nil
 }
 
+// NewListApplicationsRequest constructs an http.Request for the ListApplications method
+func NewListApplicationsRequest(server string, params *ListApplicationsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.LabelSelector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "labelSelector", *params.LabelSelector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateApplicationRequest calls the generic CreateApplication builder with application/json body
+func NewCreateApplicationRequest(server string, body CreateApplicationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateApplicationRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewCreateApplicationRequestWithBody constructs an http.Request for the CreateApplication method, with any body, and a specified content type
+func NewCreateApplicationRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteApplicationRequest constructs an http.Request for the DeleteApplication method
+func NewDeleteApplicationRequest(server string, applicationID ApplicationID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetApplicationRequest constructs an http.Request for the GetApplication method
+func NewGetApplicationRequest(server string, applicationID ApplicationID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateApplicationRequest calls the generic UpdateApplication builder with application/json body
+func NewUpdateApplicationRequest(server string, applicationID ApplicationID, params *UpdateApplicationParams, body UpdateApplicationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateApplicationRequestWithBody(server, applicationID, params, "application/json", bodyReader)
+}
+
+// NewUpdateApplicationRequestWithBody constructs an http.Request for the UpdateApplication method, with any body, and a specified content type
+func NewUpdateApplicationRequestWithBody(server string, applicationID ApplicationID, params *UpdateApplicationParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRefreshApplicationRequest constructs an http.Request for the RefreshApplication method
+func NewRefreshApplicationRequest(server string, applicationID ApplicationID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0 + "/refresh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetApplicationStatusRequest constructs an http.Request for the GetApplicationStatus method
+func NewGetApplicationStatusRequest(server string, applicationID ApplicationID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0 + "/status"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSyncApplicationRequest calls the generic SyncApplication builder with application/json body
+func NewSyncApplicationRequest(server string, applicationID ApplicationID, body SyncApplicationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSyncApplicationRequestWithBody(server, applicationID, "application/json", bodyReader)
+}
+
+// NewSyncApplicationRequestWithBody constructs an http.Request for the SyncApplication method, with any body, and a specified content type
+func NewSyncApplicationRequestWithBody(server string, applicationID ApplicationID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0 + "/sync"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListApplicationSyncsRequest constructs an http.Request for the ListApplicationSyncs method
+func NewListApplicationSyncsRequest(server string, applicationID ApplicationID, params *ListApplicationSyncsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "application_id", applicationID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/applications/" + pathParam0 + "/syncs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListApprovalsRequest constructs an http.Request for the ListApprovals method
+func NewListApprovalsRequest(server string, params *ListApprovalsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approvals"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.ProjectID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "project_id", *params.ProjectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.SessionID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "session_id", *params.SessionID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.XAmbientProject != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "X-Ambient-Project", *params.XAmbientProject, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("X-Ambient-Project", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetApprovalRequest constructs an http.Request for the GetApproval method
+func NewGetApprovalRequest(server string, approvalID ApprovalID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "approval_id", approvalID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approvals/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewApproveRequest calls the generic Approve builder with application/json body
+func NewApproveRequest(server string, approvalID ApprovalID, body ApproveJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewApproveRequestWithBody(server, approvalID, "application/json", bodyReader)
+}
+
+// NewApproveRequestWithBody constructs an http.Request for the Approve method, with any body, and a specified content type
+func NewApproveRequestWithBody(server string, approvalID ApprovalID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "approval_id", approvalID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approvals/" + pathParam0 + "/approve"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDenyRequest calls the generic Deny builder with application/json body
+func NewDenyRequest(server string, approvalID ApprovalID, body DenyJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDenyRequestWithBody(server, approvalID, "application/json", bodyReader)
+}
+
+// NewDenyRequestWithBody constructs an http.Request for the Deny method, with any body, and a specified content type
+func NewDenyRequestWithBody(server string, approvalID ApprovalID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "approval_id", approvalID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approvals/" + pathParam0 + "/deny"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListAuditEventsRequest constructs an http.Request for the ListAuditEvents method
 func NewListAuditEventsRequest(server string, params *ListAuditEventsParams) (*http.Request, error) {
 	var err error
@@ -6623,6 +10012,73 @@ func NewGetAuthConfigRequest(server string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewCreateSignInLinkRequest constructs an http.Request for the CreateSignInLink method
+func NewCreateSignInLinkRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/auth/links"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSignInRequest calls the generic SignIn builder with application/json body
+func NewSignInRequest(server string, body SignInJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSignInRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewSignInRequestWithBody constructs an http.Request for the SignIn method, with any body, and a specified content type
+func NewSignInRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/auth/sign_in"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -6923,6 +10379,53 @@ func NewUpdateCredentialRequestWithBody(server string, credentialID CredentialID
 	return req, nil
 }
 
+// NewCompareCredentialTokenRequest calls the generic CompareCredentialToken builder with application/json body
+func NewCompareCredentialTokenRequest(server string, credentialID CredentialID, body CompareCredentialTokenJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCompareCredentialTokenRequestWithBody(server, credentialID, "application/json", bodyReader)
+}
+
+// NewCompareCredentialTokenRequestWithBody constructs an http.Request for the CompareCredentialToken method, with any body, and a specified content type
+func NewCompareCredentialTokenRequestWithBody(server string, credentialID CredentialID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "credential_id", credentialID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/credentials/" + pathParam0 + "/compare"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListCredentialRoleBindingsRequest constructs an http.Request for the ListCredentialRoleBindings method
 func NewListCredentialRoleBindingsRequest(server string, credentialID CredentialID, params *ListCredentialRoleBindingsParams) (*http.Request, error) {
 	var err error
@@ -7033,7 +10536,7 @@ func NewListCredentialRoleBindingsRequest(server string, credentialID Credential
 }
 
 // NewGetCredentialTokenRequest constructs an http.Request for the GetCredentialToken method
-func NewGetCredentialTokenRequest(server string, credentialID CredentialID) (*http.Request, error) {
+func NewGetCredentialTokenRequest(server string, credentialID CredentialID, params *GetCredentialTokenParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -7056,6 +10559,33 @@ func NewGetCredentialTokenRequest(server string, credentialID CredentialID) (*ht
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.KnownVersion != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "known_version", *params.KnownVersion, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -7147,6 +10677,80 @@ func NewGetDeletedSessionRequest(server string, id string) (*http.Request, error
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFinishOAuthRequest constructs an http.Request for the FinishOAuth method
+func NewFinishOAuthRequest(server string, params *FinishOAuthParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/oauth/callback"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "state", params.State, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Code != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "code", *params.Code, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Error != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "error", *params.Error, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -8047,6 +11651,114 @@ func NewUpdateAgentRequestWithBody(server string, projectID ProjectID, agentID A
 	return req, nil
 }
 
+// NewAnnotateAgentRequest calls the generic AnnotateAgent builder with application/json body
+func NewAnnotateAgentRequest(server string, projectID ProjectID, agentID AgentID, body AnnotateAgentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAnnotateAgentRequestWithBody(server, projectID, agentID, "application/json", bodyReader)
+}
+
+// NewAnnotateAgentRequestWithBody constructs an http.Request for the AnnotateAgent method, with any body, and a specified content type
+func NewAnnotateAgentRequestWithBody(server string, projectID ProjectID, agentID AgentID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "agent_id", agentID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/agents/" + pathParam1 + "/annotations"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDelegateToAgentRequest calls the generic DelegateToAgent builder with application/json body
+func NewDelegateToAgentRequest(server string, projectID ProjectID, agentID AgentID, body DelegateToAgentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDelegateToAgentRequestWithBody(server, projectID, agentID, "application/json", bodyReader)
+}
+
+// NewDelegateToAgentRequestWithBody constructs an http.Request for the DelegateToAgent method, with any body, and a specified content type
+func NewDelegateToAgentRequestWithBody(server string, projectID ProjectID, agentID AgentID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "agent_id", agentID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/agents/" + pathParam1 + "/delegate"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListInboxMessagesRequest constructs an http.Request for the ListInboxMessages method
 func NewListInboxMessagesRequest(server string, projectID ProjectID, agentID AgentID, params *ListInboxMessagesParams) (*http.Request, error) {
 	var err error
@@ -8336,6 +12048,47 @@ func NewUpdateInboxMessageRequestWithBody(server string, projectID ProjectID, ag
 			req.Header.Set("If-Match", headerParam0)
 		}
 
+	}
+
+	return req, nil
+}
+
+// NewGetAgentResultRequest constructs an http.Request for the GetAgentResult method
+func NewGetAgentResultRequest(server string, projectID ProjectID, agentID AgentID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "agent_id", agentID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/agents/" + pathParam1 + "/result"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -8707,6 +12460,53 @@ func NewStartAgentRequestWithBody(server string, projectID ProjectID, agentID Ag
 	return req, nil
 }
 
+// NewAnnotateProjectRequest calls the generic AnnotateProject builder with application/json body
+func NewAnnotateProjectRequest(server string, projectID ProjectID, body AnnotateProjectJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAnnotateProjectRequestWithBody(server, projectID, "application/json", bodyReader)
+}
+
+// NewAnnotateProjectRequestWithBody constructs an http.Request for the AnnotateProject method, with any body, and a specified content type
+func NewAnnotateProjectRequestWithBody(server string, projectID ProjectID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/annotations"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetProjectHomeRequest constructs an http.Request for the GetProjectHome method
 func NewGetProjectHomeRequest(server string, projectID ProjectID) (*http.Request, error) {
 	var err error
@@ -8731,6 +12531,115 @@ func NewGetProjectHomeRequest(server string, projectID ProjectID) (*http.Request
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListNotificationsRequest constructs an http.Request for the ListNotifications method
+func NewListNotificationsRequest(server string, projectID ProjectID, params *ListNotificationsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/notifications"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -8843,6 +12752,692 @@ func NewListProjectRoleBindingsRequest(server string, projectID ProjectID, param
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListScheduledSessionsRequest constructs an http.Request for the ListScheduledSessions method
+func NewListScheduledSessionsRequest(server string, projectID ProjectID, params *ListScheduledSessionsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.LabelSelector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "labelSelector", *params.LabelSelector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateScheduledSessionRequest calls the generic CreateScheduledSession builder with application/json body
+func NewCreateScheduledSessionRequest(server string, projectID ProjectID, body CreateScheduledSessionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateScheduledSessionRequestWithBody(server, projectID, "application/json", bodyReader)
+}
+
+// NewCreateScheduledSessionRequestWithBody constructs an http.Request for the CreateScheduledSession method, with any body, and a specified content type
+func NewCreateScheduledSessionRequestWithBody(server string, projectID ProjectID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteScheduledSessionRequest constructs an http.Request for the DeleteScheduledSession method
+func NewDeleteScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetScheduledSessionRequest constructs an http.Request for the GetScheduledSession method
+func NewGetScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateScheduledSessionRequest calls the generic UpdateScheduledSession builder with application/json body
+func NewUpdateScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, body UpdateScheduledSessionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateScheduledSessionRequestWithBody(server, projectID, schedID, params, "application/json", bodyReader)
+}
+
+// NewUpdateScheduledSessionRequestWithBody constructs an http.Request for the UpdateScheduledSession method, with any body, and a specified content type
+func NewUpdateScheduledSessionRequestWithBody(server string, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListScheduleRunsRequest constructs an http.Request for the ListScheduleRuns method
+func NewListScheduleRunsRequest(server string, projectID ProjectID, schedID ScheduleID, params *ListScheduleRunsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1 + "/history"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewResumeScheduledSessionRequest constructs an http.Request for the ResumeScheduledSession method
+func NewResumeScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1 + "/resume"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListScheduleSessionsRequest constructs an http.Request for the ListScheduleSessions method
+func NewListScheduleSessionsRequest(server string, projectID ProjectID, schedID ScheduleID, params *ListScheduleSessionsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1 + "/runs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Page != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "page", *params.Page, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Size != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "size", *params.Size, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int32"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Search != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "search", *params.Search, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "orderBy", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Fields != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", *params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.LabelSelector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "labelSelector", *params.LabelSelector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSuspendScheduledSessionRequest constructs an http.Request for the SuspendScheduledSession method
+func NewSuspendScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1 + "/suspend"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewTriggerScheduledSessionRequest constructs an http.Request for the TriggerScheduledSession method
+func NewTriggerScheduledSessionRequest(server string, projectID ProjectID, schedID ScheduleID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "project_id", projectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "sched_id", schedID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/projects/" + pathParam0 + "/scheduled-sessions/" + pathParam1 + "/trigger"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -10893,6 +15488,141 @@ func NewSetSessionModelRequestWithBody(server string, sessionID SessionID, conte
 	return req, nil
 }
 
+// NewRecordModelCallRequest calls the generic RecordModelCall builder with application/json body
+func NewRecordModelCallRequest(server string, sessionID SessionID, body RecordModelCallJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRecordModelCallRequestWithBody(server, sessionID, "application/json", bodyReader)
+}
+
+// NewRecordModelCallRequestWithBody constructs an http.Request for the RecordModelCall method, with any body, and a specified content type
+func NewRecordModelCallRequestWithBody(server string, sessionID SessionID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "session_id", sessionID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sessions/" + pathParam0 + "/model_calls"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewReviewModelCallRequest calls the generic ReviewModelCall builder with application/json body
+func NewReviewModelCallRequest(server string, sessionID SessionID, body ReviewModelCallJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReviewModelCallRequestWithBody(server, sessionID, "application/json", bodyReader)
+}
+
+// NewReviewModelCallRequestWithBody constructs an http.Request for the ReviewModelCall method, with any body, and a specified content type
+func NewReviewModelCallRequestWithBody(server string, sessionID SessionID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "session_id", sessionID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sessions/" + pathParam0 + "/model_calls/review"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetOAuthURLRequest constructs an http.Request for the GetOAuthURL method
+func NewGetOAuthURLRequest(server string, sessionID SessionID, provider string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "session_id", sessionID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "provider", provider, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sessions/" + pathParam0 + "/oauth/" + pathParam1 + "/url"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListRunnerEventsRequest constructs an http.Request for the ListRunnerEvents method
 func NewListRunnerEventsRequest(server string, sessionID SessionID) (*http.Request, error) {
 	var err error
@@ -11809,6 +16539,53 @@ func NewStopTaskRequest(server string, sessionID SessionID, taskID string) (*htt
 	return req, nil
 }
 
+// NewReviewToolCallRequest calls the generic ReviewToolCall builder with application/json body
+func NewReviewToolCallRequest(server string, sessionID SessionID, body ReviewToolCallJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReviewToolCallRequestWithBody(server, sessionID, "application/json", bodyReader)
+}
+
+// NewReviewToolCallRequestWithBody constructs an http.Request for the ReviewToolCall method, with any body, and a specified content type
+func NewReviewToolCallRequestWithBody(server string, sessionID SessionID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "session_id", sessionID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sessions/" + pathParam0 + "/tool_calls"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewSetSessionWorkflowRequest calls the generic SetSessionWorkflow builder with application/json body
 func NewSetSessionWorkflowRequest(server string, sessionID SessionID, body SetSessionWorkflowJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -12072,6 +16849,111 @@ func NewPutWorkspaceFileRequestWithBody(server string, sessionID SessionID, path
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetUsageRequest constructs an http.Request for the GetUsage method
+func NewGetUsageRequest(server string, params *GetUsageParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/usage"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.ProjectID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "project_id", *params.ProjectID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.By != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "by", *params.By, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.XAmbientProject != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "X-Ambient-Project", *params.XAmbientProject, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("X-Ambient-Project", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -12563,6 +17445,71 @@ func (a API) DeleteAPIToken(ctx context.Context, tokenID string) error {
 	return discard(a.Raw.DeleteAPIToken(ctx, tokenID))
 }
 
+// ListApplications is GET /applications: List applications.
+func (a API) ListApplications(ctx context.Context, params *ListApplicationsParams) (ApplicationList, error) {
+	return decode[ApplicationList](a.Raw.ListApplications(ctx, params))
+}
+
+// CreateApplication is POST /applications: Keep a project in step with a git repository.
+func (a API) CreateApplication(ctx context.Context, body ApplicationCreate) (Application, error) {
+	return decode[Application](a.Raw.CreateApplication(ctx, body))
+}
+
+// DeleteApplication is DELETE /applications/{application_id}: Delete an application.
+func (a API) DeleteApplication(ctx context.Context, applicationID ApplicationID) error {
+	return discard(a.Raw.DeleteApplication(ctx, applicationID))
+}
+
+// GetApplication is GET /applications/{application_id}: Show an application.
+func (a API) GetApplication(ctx context.Context, applicationID ApplicationID) (Application, error) {
+	return decode[Application](a.Raw.GetApplication(ctx, applicationID))
+}
+
+// UpdateApplication is PATCH /applications/{application_id}: Change an application.
+func (a API) UpdateApplication(ctx context.Context, applicationID ApplicationID, params *UpdateApplicationParams, body ApplicationPatch) (Application, error) {
+	return decode[Application](a.Raw.UpdateApplication(ctx, applicationID, params, body))
+}
+
+// RefreshApplication is POST /applications/{application_id}/refresh: Compare git with the destination, and change nothing there.
+func (a API) RefreshApplication(ctx context.Context, applicationID ApplicationID) (Application, error) {
+	return decode[Application](a.Raw.RefreshApplication(ctx, applicationID))
+}
+
+// GetApplicationStatus is GET /applications/{application_id}/status: Show how each resource differs from git.
+func (a API) GetApplicationStatus(ctx context.Context, applicationID ApplicationID) (ApplicationStatus, error) {
+	return decode[ApplicationStatus](a.Raw.GetApplicationStatus(ctx, applicationID))
+}
+
+// SyncApplication is POST /applications/{application_id}/sync: Apply what git holds to the destination.
+func (a API) SyncApplication(ctx context.Context, applicationID ApplicationID, body SyncRequest) (Application, error) {
+	return decode[Application](a.Raw.SyncApplication(ctx, applicationID, body))
+}
+
+// ListApplicationSyncs is GET /applications/{application_id}/syncs: List an application's syncs.
+func (a API) ListApplicationSyncs(ctx context.Context, applicationID ApplicationID, params *ListApplicationSyncsParams) (ApplicationSyncList, error) {
+	return decode[ApplicationSyncList](a.Raw.ListApplicationSyncs(ctx, applicationID, params))
+}
+
+// ListApprovals is GET /approvals: List the tool calls and questions that wait for a person, or did.
+func (a API) ListApprovals(ctx context.Context, params *ListApprovalsParams) (ApprovalList, error) {
+	return decode[ApprovalList](a.Raw.ListApprovals(ctx, params))
+}
+
+// GetApproval is GET /approvals/{approval_id}: Show an approval.
+func (a API) GetApproval(ctx context.Context, approvalID ApprovalID) (Approval, error) {
+	return decode[Approval](a.Raw.GetApproval(ctx, approvalID))
+}
+
+// Approve is POST /approvals/{approval_id}/approve: Let a tool call run once, or answer a question.
+func (a API) Approve(ctx context.Context, approvalID ApprovalID, body Decision) (Approval, error) {
+	return decode[Approval](a.Raw.Approve(ctx, approvalID, body))
+}
+
+// Deny is POST /approvals/{approval_id}/deny: Refuse a tool call or a question.
+func (a API) Deny(ctx context.Context, approvalID ApprovalID, body Decision) (Approval, error) {
+	return decode[Approval](a.Raw.Deny(ctx, approvalID, body))
+}
+
 // ListAuditEvents is GET /audit_events: List who did what.
 func (a API) ListAuditEvents(ctx context.Context, params *ListAuditEventsParams) (AuditEventList, error) {
 	return decode[AuditEventList](a.Raw.ListAuditEvents(ctx, params))
@@ -12571,6 +17518,16 @@ func (a API) ListAuditEvents(ctx context.Context, params *ListAuditEventsParams)
 // GetAuthConfig is GET /auth/config: Show where to sign in.
 func (a API) GetAuthConfig(ctx context.Context) (AuthConfig, error) {
 	return decode[AuthConfig](a.Raw.GetAuthConfig(ctx))
+}
+
+// CreateSignInLink is POST /auth/links: Open the console, signed in as you.
+func (a API) CreateSignInLink(ctx context.Context) (SignInLink, error) {
+	return decode[SignInLink](a.Raw.CreateSignInLink(ctx))
+}
+
+// SignIn is POST /auth/sign_in: Trade a one-time code for a token, as the console does.
+func (a API) SignIn(ctx context.Context, body SignIn) (IssuedAPIToken, error) {
+	return decode[IssuedAPIToken](a.Raw.SignIn(ctx, body))
 }
 
 // ListCredentials is GET /credentials: List credentials.
@@ -12598,14 +17555,19 @@ func (a API) UpdateCredential(ctx context.Context, credentialID CredentialID, pa
 	return decode[Credential](a.Raw.UpdateCredential(ctx, credentialID, params, body))
 }
 
+// CompareCredentialToken is POST /credentials/{credential_id}/compare: Ask whether a credential holds a token.
+func (a API) CompareCredentialToken(ctx context.Context, credentialID CredentialID, body CredentialSecret) (Comparison, error) {
+	return decode[Comparison](a.Raw.CompareCredentialToken(ctx, credentialID, body))
+}
+
 // ListCredentialRoleBindings is GET /credentials/{credential_id}/role_bindings: List the bindings that name a credential.
 func (a API) ListCredentialRoleBindings(ctx context.Context, credentialID CredentialID, params *ListCredentialRoleBindingsParams) (RoleBindingList, error) {
 	return decode[RoleBindingList](a.Raw.ListCredentialRoleBindings(ctx, credentialID, params))
 }
 
 // GetCredentialToken is GET /credentials/{credential_id}/token: Read a credential's token.
-func (a API) GetCredentialToken(ctx context.Context, credentialID CredentialID) (CredentialToken, error) {
-	return decode[CredentialToken](a.Raw.GetCredentialToken(ctx, credentialID))
+func (a API) GetCredentialToken(ctx context.Context, credentialID CredentialID, params *GetCredentialTokenParams) (CredentialToken, error) {
+	return decode[CredentialToken](a.Raw.GetCredentialToken(ctx, credentialID, params))
 }
 
 // GetDeletedProject is GET /deleted_projects/{name}: Confirm that a project was deleted.
@@ -12616,6 +17578,11 @@ func (a API) GetDeletedProject(ctx context.Context, name string, params *GetDele
 // GetDeletedSession is GET /deleted_sessions/{id}: Confirm that a session was deleted.
 func (a API) GetDeletedSession(ctx context.Context, id string) (DeletedSession, error) {
 	return decode[DeletedSession](a.Raw.GetDeletedSession(ctx, id))
+}
+
+// FinishOAuth is GET /oauth/callback: Finish giving a session access.
+func (a API) FinishOAuth(ctx context.Context, params *FinishOAuthParams) (Done, error) {
+	return decode[Done](a.Raw.FinishOAuth(ctx, params))
 }
 
 // ListProjectSettings is GET /project_settings: List projects' settings.
@@ -12693,12 +17660,22 @@ func (a API) UpdateAgent(ctx context.Context, projectID ProjectID, agentID Agent
 	return decode[Agent](a.Raw.UpdateAgent(ctx, projectID, agentID, params, body))
 }
 
+// AnnotateAgent is POST /projects/{project_id}/agents/{agent_id}/annotations: Change an agent's annotations, and nothing else.
+func (a API) AnnotateAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body Annotate) (Agent, error) {
+	return decode[Agent](a.Raw.AnnotateAgent(ctx, projectID, agentID, body))
+}
+
+// DelegateToAgent is POST /projects/{project_id}/agents/{agent_id}/delegate: Give an agent one task.
+func (a API) DelegateToAgent(ctx context.Context, projectID ProjectID, agentID AgentID, body Delegation) (AgentResult, error) {
+	return decode[AgentResult](a.Raw.DelegateToAgent(ctx, projectID, agentID, body))
+}
+
 // ListInboxMessages is GET /projects/{project_id}/agents/{agent_id}/inbox: List an agent's inbox.
 func (a API) ListInboxMessages(ctx context.Context, projectID ProjectID, agentID AgentID, params *ListInboxMessagesParams) (InboxMessageList, error) {
 	return decode[InboxMessageList](a.Raw.ListInboxMessages(ctx, projectID, agentID, params))
 }
 
-// SendInboxMessage is POST /projects/{project_id}/agents/{agent_id}/inbox: Leave a message for an agent's next start.
+// SendInboxMessage is POST /projects/{project_id}/agents/{agent_id}/inbox: Leave a message for an agent.
 func (a API) SendInboxMessage(ctx context.Context, projectID ProjectID, agentID AgentID, body InboxMessageCreate) (InboxMessage, error) {
 	return decode[InboxMessage](a.Raw.SendInboxMessage(ctx, projectID, agentID, body))
 }
@@ -12711,6 +17688,11 @@ func (a API) DeleteInboxMessage(ctx context.Context, projectID ProjectID, agentI
 // UpdateInboxMessage is PATCH /projects/{project_id}/agents/{agent_id}/inbox/{msg_id}: Mark an inbox message as read.
 func (a API) UpdateInboxMessage(ctx context.Context, projectID ProjectID, agentID AgentID, msgID string, params *UpdateInboxMessageParams, body InboxMessagePatch) (InboxMessage, error) {
 	return decode[InboxMessage](a.Raw.UpdateInboxMessage(ctx, projectID, agentID, msgID, params, body))
+}
+
+// GetAgentResult is GET /projects/{project_id}/agents/{agent_id}/result: Show how an agent's newest session went.
+func (a API) GetAgentResult(ctx context.Context, projectID ProjectID, agentID AgentID) (AgentResult, error) {
+	return decode[AgentResult](a.Raw.GetAgentResult(ctx, projectID, agentID))
 }
 
 // ListAgentRoleBindings is GET /projects/{project_id}/agents/{agent_id}/role_bindings: List the bindings that name an agent.
@@ -12733,14 +17715,74 @@ func (a API) StartAgent(ctx context.Context, projectID ProjectID, agentID AgentI
 	return decode[StartResult](a.Raw.StartAgent(ctx, projectID, agentID, body))
 }
 
+// AnnotateProject is POST /projects/{project_id}/annotations: Change a project's annotations, and nothing else.
+func (a API) AnnotateProject(ctx context.Context, projectID ProjectID, body Annotate) (Project, error) {
+	return decode[Project](a.Raw.AnnotateProject(ctx, projectID, body))
+}
+
 // GetProjectHome is GET /projects/{project_id}/home: Show what each of a project's agents is doing.
 func (a API) GetProjectHome(ctx context.Context, projectID ProjectID) (ProjectHome, error) {
 	return decode[ProjectHome](a.Raw.GetProjectHome(ctx, projectID))
 }
 
+// ListNotifications is GET /projects/{project_id}/notifications: List what was sent to a project's webhook, or is still to be.
+func (a API) ListNotifications(ctx context.Context, projectID ProjectID, params *ListNotificationsParams) (NotificationList, error) {
+	return decode[NotificationList](a.Raw.ListNotifications(ctx, projectID, params))
+}
+
 // ListProjectRoleBindings is GET /projects/{project_id}/role_bindings: List the bindings that name a project.
 func (a API) ListProjectRoleBindings(ctx context.Context, projectID ProjectID, params *ListProjectRoleBindingsParams) (RoleBindingList, error) {
 	return decode[RoleBindingList](a.Raw.ListProjectRoleBindings(ctx, projectID, params))
+}
+
+// ListScheduledSessions is GET /projects/{project_id}/scheduled-sessions: List a project's schedules.
+func (a API) ListScheduledSessions(ctx context.Context, projectID ProjectID, params *ListScheduledSessionsParams) (ScheduledSessionList, error) {
+	return decode[ScheduledSessionList](a.Raw.ListScheduledSessions(ctx, projectID, params))
+}
+
+// CreateScheduledSession is POST /projects/{project_id}/scheduled-sessions: Create a schedule.
+func (a API) CreateScheduledSession(ctx context.Context, projectID ProjectID, body ScheduledSessionCreate) (ScheduledSession, error) {
+	return decode[ScheduledSession](a.Raw.CreateScheduledSession(ctx, projectID, body))
+}
+
+// DeleteScheduledSession is DELETE /projects/{project_id}/scheduled-sessions/{sched_id}: Delete a schedule.
+func (a API) DeleteScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID) error {
+	return discard(a.Raw.DeleteScheduledSession(ctx, projectID, schedID))
+}
+
+// GetScheduledSession is GET /projects/{project_id}/scheduled-sessions/{sched_id}: Show a schedule.
+func (a API) GetScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID) (ScheduledSession, error) {
+	return decode[ScheduledSession](a.Raw.GetScheduledSession(ctx, projectID, schedID))
+}
+
+// UpdateScheduledSession is PATCH /projects/{project_id}/scheduled-sessions/{sched_id}: Change a schedule.
+func (a API) UpdateScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *UpdateScheduledSessionParams, body ScheduledSessionPatch) (ScheduledSession, error) {
+	return decode[ScheduledSession](a.Raw.UpdateScheduledSession(ctx, projectID, schedID, params, body))
+}
+
+// ListScheduleRuns is GET /projects/{project_id}/scheduled-sessions/{sched_id}/history: List what became of each time that a schedule was due.
+func (a API) ListScheduleRuns(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleRunsParams) (ScheduleRunList, error) {
+	return decode[ScheduleRunList](a.Raw.ListScheduleRuns(ctx, projectID, schedID, params))
+}
+
+// ResumeScheduledSession is POST /projects/{project_id}/scheduled-sessions/{sched_id}/resume: Let a schedule fire again, from now on.
+func (a API) ResumeScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID) (ScheduledSession, error) {
+	return decode[ScheduledSession](a.Raw.ResumeScheduledSession(ctx, projectID, schedID))
+}
+
+// ListScheduleSessions is GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs: List the sessions that a schedule started.
+func (a API) ListScheduleSessions(ctx context.Context, projectID ProjectID, schedID ScheduleID, params *ListScheduleSessionsParams) (SessionList, error) {
+	return decode[SessionList](a.Raw.ListScheduleSessions(ctx, projectID, schedID, params))
+}
+
+// SuspendScheduledSession is POST /projects/{project_id}/scheduled-sessions/{sched_id}/suspend: Keep a schedule from firing.
+func (a API) SuspendScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID) (ScheduledSession, error) {
+	return decode[ScheduledSession](a.Raw.SuspendScheduledSession(ctx, projectID, schedID))
+}
+
+// TriggerScheduledSession is POST /projects/{project_id}/scheduled-sessions/{sched_id}/trigger: Run a schedule now, with your own rights.
+func (a API) TriggerScheduledSession(ctx context.Context, projectID ProjectID, schedID ScheduleID) (Triggered, error) {
+	return decode[Triggered](a.Raw.TriggerScheduledSession(ctx, projectID, schedID))
 }
 
 // ListRoleBindings is GET /role_bindings: List role bindings.
@@ -12908,6 +17950,21 @@ func (a API) SetSessionModel(ctx context.Context, sessionID SessionID, body Mode
 	return decode[Session](a.Raw.SetSessionModel(ctx, sessionID, body))
 }
 
+// RecordModelCall is POST /sessions/{session_id}/model_calls: Report what a call of the model used.
+func (a API) RecordModelCall(ctx context.Context, sessionID SessionID, body ModelUsage) error {
+	return discard(a.Raw.RecordModelCall(ctx, sessionID, body))
+}
+
+// ReviewModelCall is POST /sessions/{session_id}/model_calls/review: Ask whether the budgets allow a call of the model.
+func (a API) ReviewModelCall(ctx context.Context, sessionID SessionID, body PlannedCall) (Verdict, error) {
+	return decode[Verdict](a.Raw.ReviewModelCall(ctx, sessionID, body))
+}
+
+// GetOAuthURL is GET /sessions/{session_id}/oauth/{provider}/url: Begin to give a session access to your account at a provider.
+func (a API) GetOAuthURL(ctx context.Context, sessionID SessionID, provider string) (OAuthURL, error) {
+	return decode[OAuthURL](a.Raw.GetOAuthURL(ctx, sessionID, provider))
+}
+
 // ListRunnerEvents is GET /sessions/{session_id}/pod-events: Show what has happened to a session's runners.
 func (a API) ListRunnerEvents(ctx context.Context, sessionID SessionID) ([]RunnerEvent, error) {
 	return decode[[]RunnerEvent](a.Raw.ListRunnerEvents(ctx, sessionID))
@@ -12998,6 +18055,11 @@ func (a API) StopTask(ctx context.Context, sessionID SessionID, taskID string) (
 	return decode[Done](a.Raw.StopTask(ctx, sessionID, taskID))
 }
 
+// ReviewToolCall is POST /sessions/{session_id}/tool_calls: Ask whether a tool call may run.
+func (a API) ReviewToolCall(ctx context.Context, sessionID SessionID, body ToolCall) (Verdict, error) {
+	return decode[Verdict](a.Raw.ReviewToolCall(ctx, sessionID, body))
+}
+
 // SetSessionWorkflow is POST /sessions/{session_id}/workflow: Load a repository of instructions and commands into a session.
 func (a API) SetSessionWorkflow(ctx context.Context, sessionID SessionID, body Workflow) (Session, error) {
 	return decode[Session](a.Raw.SetSessionWorkflow(ctx, sessionID, body))
@@ -13016,6 +18078,11 @@ func (a API) ListWorkspace(ctx context.Context, sessionID SessionID, params *Lis
 // DeleteWorkspaceFile is DELETE /sessions/{session_id}/workspace/{path}: Delete a file, or an empty directory, of the workspace.
 func (a API) DeleteWorkspaceFile(ctx context.Context, sessionID SessionID, path FilePath) (Done, error) {
 	return decode[Done](a.Raw.DeleteWorkspaceFile(ctx, sessionID, path))
+}
+
+// GetUsage is GET /usage: Total what sessions have spent.
+func (a API) GetUsage(ctx context.Context, params *GetUsageParams) (Usage, error) {
+	return decode[Usage](a.Raw.GetUsage(ctx, params))
 }
 
 // ListUsers is GET /users: List users.

@@ -83,7 +83,7 @@ func (q *Queries) AgentFind(ctx context.Context, arg AgentFindParams) (AgentFind
 }
 
 const agentGet = `-- name: AgentGet :one
-SELECT id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository FROM agents WHERE id = $1 AND deleted_at IS NULL
+SELECT id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, wake_on_inbox, budget_usd, budget_period, approval_policy FROM agents WHERE id = $1 AND deleted_at IS NULL
 `
 
 func (q *Queries) AgentGet(ctx context.Context, id string) (Agent, error) {
@@ -115,6 +115,10 @@ func (q *Queries) AgentGet(ctx context.Context, id string) (Agent, error) {
 		&i.InactivityTimeout,
 		&i.StopOnRunFinished,
 		&i.TrustRepository,
+		&i.WakeOnInbox,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.ApprovalPolicy,
 	)
 	return i, err
 }
@@ -122,22 +126,31 @@ func (q *Queries) AgentGet(ctx context.Context, id string) (Agent, error) {
 const agentHome = `-- name: AgentHome :many
 SELECT a.id, a.name, left(split_part(a.description, E'\n', 1), 200)::text AS summary,
     coalesce(s.id, '')::text AS session_id, coalesce(s.phase, '')::text AS phase,
-    (SELECT count(*) FROM inbox_messages i WHERE i.agent_id = a.id AND NOT i.read AND i.deleted_at IS NULL)::int AS unread
+    coalesce(s.waiting_for, '')::text AS waiting_for, coalesce(s.phase = 'Running' AND s.idle_since IS NULL, false)::boolean AS working,
+    s.phase_changed_at, m.created_at AS last_message_at,
+    (SELECT count(*) FROM inbox_messages i WHERE i.agent_id = a.id AND NOT i.read AND i.deleted_at IS NULL)::int AS unread,
+    (SELECT coalesce(sum(cost_usd), 0) FROM spend WHERE payer = a.id AND day = (now() AT TIME ZONE 'UTC')::date)::double precision AS cost_today_usd
 FROM agents a
 LEFT JOIN sessions s ON s.id = coalesce(a.current_session_id, (
     SELECT n.id FROM sessions n WHERE n.agent_id = a.id AND n.deleted_at IS NULL ORDER BY n.created_at DESC LIMIT 1
 ))
+LEFT JOIN session_messages m ON m.session_id = s.id AND m.seq = s.last_seq
 WHERE a.project_id = $1 AND a.deleted_at IS NULL
 ORDER BY a.name
 `
 
 type AgentHomeRow struct {
-	ID        string `db:"id"`
-	Name      string `db:"name"`
-	Summary   string `db:"summary"`
-	SessionID string `db:"session_id"`
-	Phase     string `db:"phase"`
-	Unread    int32  `db:"unread"`
+	ID             string     `db:"id"`
+	Name           string     `db:"name"`
+	Summary        string     `db:"summary"`
+	SessionID      string     `db:"session_id"`
+	Phase          string     `db:"phase"`
+	WaitingFor     string     `db:"waiting_for"`
+	Working        bool       `db:"working"`
+	PhaseChangedAt *time.Time `db:"phase_changed_at"`
+	LastMessageAt  *time.Time `db:"last_message_at"`
+	Unread         int32      `db:"unread"`
+	CostTodayUSD   float64    `db:"cost_today_usd"`
 }
 
 func (q *Queries) AgentHome(ctx context.Context, projectID string) ([]AgentHomeRow, error) {
@@ -155,7 +168,12 @@ func (q *Queries) AgentHome(ctx context.Context, projectID string) ([]AgentHomeR
 			&i.Summary,
 			&i.SessionID,
 			&i.Phase,
+			&i.WaitingFor,
+			&i.Working,
+			&i.PhaseChangedAt,
+			&i.LastMessageAt,
 			&i.Unread,
+			&i.CostTodayUSD,
 		); err != nil {
 			return nil, err
 		}
@@ -168,7 +186,7 @@ func (q *Queries) AgentHome(ctx context.Context, projectID string) ([]AgentHomeR
 }
 
 const agentLock = `-- name: AgentLock :one
-SELECT id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository FROM agents WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
+SELECT id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, wake_on_inbox, budget_usd, budget_period, approval_policy FROM agents WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
 `
 
 func (q *Queries) AgentLock(ctx context.Context, id string) (Agent, error) {
@@ -200,8 +218,24 @@ func (q *Queries) AgentLock(ctx context.Context, id string) (Agent, error) {
 		&i.InactivityTimeout,
 		&i.StopOnRunFinished,
 		&i.TrustRepository,
+		&i.WakeOnInbox,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.ApprovalPolicy,
 	)
 	return i, err
+}
+
+const agentName = `-- name: AgentName :one
+SELECT name FROM agents WHERE id = $1
+`
+
+// AgentName knows deleted agents too.
+func (q *Queries) AgentName(ctx context.Context, id string) (string, error) {
+	row := q.db.QueryRow(ctx, agentName, id)
+	var name string
+	err := row.Scan(&name)
+	return name, err
 }
 
 const agentOrphanChildren = `-- name: AgentOrphanChildren :exec
@@ -266,12 +300,16 @@ INSERT INTO agents (
     id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url,
     workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides,
     environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at,
-    inactivity_timeout, stop_on_run_finished, trust_repository
+    inactivity_timeout, stop_on_run_finished, trust_repository, wake_on_inbox, budget_usd, budget_period,
+    approval_policy
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
-    $23, $24, $25
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
+    $24, $25, $26, $27, $28, $29
 )
 ON CONFLICT (id) DO UPDATE SET
+    budget_usd = excluded.budget_usd, budget_period = excluded.budget_period,
+    approval_policy = excluded.approval_policy,
+    wake_on_inbox = excluded.wake_on_inbox,
     inactivity_timeout = excluded.inactivity_timeout, stop_on_run_finished = excluded.stop_on_run_finished,
     trust_repository = excluded.trust_repository,
     name = excluded.name, display_name = excluded.display_name, description = excluded.description,
@@ -281,7 +319,7 @@ ON CONFLICT (id) DO UPDATE SET
     bot_account_name = excluded.bot_account_name, resource_overrides = excluded.resource_overrides,
     environment_variables = excluded.environment_variables, labels = excluded.labels,
     annotations = excluded.annotations, updated_at = now()
-RETURNING id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository
+RETURNING id, project_id, name, display_name, description, prompt, parent_agent_id, owner_user_id, repo_url, workflow_id, llm_model, llm_temperature, llm_max_tokens, bot_account_name, resource_overrides, environment_variables, current_session_id, labels, annotations, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, wake_on_inbox, budget_usd, budget_period, approval_policy
 `
 
 type AgentSaveParams struct {
@@ -310,6 +348,10 @@ type AgentSaveParams struct {
 	InactivityTimeout    int32             `db:"inactivity_timeout"`
 	StopOnRunFinished    bool              `db:"stop_on_run_finished"`
 	TrustRepository      bool              `db:"trust_repository"`
+	WakeOnInbox          bool              `db:"wake_on_inbox"`
+	BudgetUSD            *float64          `db:"budget_usd"`
+	BudgetPeriod         string            `db:"budget_period"`
+	ApprovalPolicy       string            `db:"approval_policy"`
 }
 
 func (q *Queries) AgentSave(ctx context.Context, arg AgentSaveParams) (Agent, error) {
@@ -339,6 +381,10 @@ func (q *Queries) AgentSave(ctx context.Context, arg AgentSaveParams) (Agent, er
 		arg.InactivityTimeout,
 		arg.StopOnRunFinished,
 		arg.TrustRepository,
+		arg.WakeOnInbox,
+		arg.BudgetUSD,
+		arg.BudgetPeriod,
+		arg.ApprovalPolicy,
 	)
 	var i Agent
 	err := row.Scan(
@@ -367,6 +413,10 @@ func (q *Queries) AgentSave(ctx context.Context, arg AgentSaveParams) (Agent, er
 		&i.InactivityTimeout,
 		&i.StopOnRunFinished,
 		&i.TrustRepository,
+		&i.WakeOnInbox,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.ApprovalPolicy,
 	)
 	return i, err
 }

@@ -20,7 +20,7 @@ func (q *Queries) CredentialDelete(ctx context.Context, id string) error {
 }
 
 const credentialFind = `-- name: CredentialFind :one
-SELECT id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at FROM credentials WHERE (id = $1 OR name = $1) AND deleted_at IS NULL ORDER BY id = $1 DESC LIMIT 1
+SELECT id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at, oauth FROM credentials WHERE (id = $1 OR name = $1) AND deleted_at IS NULL ORDER BY id = $1 DESC LIMIT 1
 `
 
 func (q *Queries) CredentialFind(ctx context.Context, key string) (Credential, error) {
@@ -39,6 +39,7 @@ func (q *Queries) CredentialFind(ctx context.Context, key string) (Credential, e
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.Oauth,
 	)
 	return i, err
 }
@@ -68,7 +69,7 @@ func (q *Queries) CredentialIDs(ctx context.Context) ([]string, error) {
 }
 
 const credentialLock = `-- name: CredentialLock :one
-SELECT id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at FROM credentials WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
+SELECT id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at, oauth FROM credentials WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
 `
 
 func (q *Queries) CredentialLock(ctx context.Context, id string) (Credential, error) {
@@ -87,6 +88,7 @@ func (q *Queries) CredentialLock(ctx context.Context, id string) (Credential, er
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.Oauth,
 	)
 	return i, err
 }
@@ -157,15 +159,16 @@ func (q *Queries) CredentialSamples(ctx context.Context) ([]CredentialSamplesRow
 const credentialSave = `-- name: CredentialSave :one
 INSERT INTO credentials (
     id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at,
-    deleted_at
+    deleted_at, oauth
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
 )
 ON CONFLICT (id) DO UPDATE SET
+    oauth = excluded.oauth,
     name = excluded.name, description = excluded.description, sealed_token = excluded.sealed_token,
     url = excluded.url, email = excluded.email, labels = excluded.labels, annotations = excluded.annotations,
     updated_at = now()
-RETURNING id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at
+RETURNING id, name, description, provider, sealed_token, url, email, labels, annotations, created_at, updated_at, deleted_at, oauth
 `
 
 type CredentialSaveParams struct {
@@ -181,6 +184,7 @@ type CredentialSaveParams struct {
 	CreatedAt   time.Time         `db:"created_at"`
 	UpdatedAt   time.Time         `db:"updated_at"`
 	DeletedAt   *time.Time        `db:"deleted_at"`
+	Oauth       bool              `db:"oauth"`
 }
 
 func (q *Queries) CredentialSave(ctx context.Context, arg CredentialSaveParams) (Credential, error) {
@@ -197,6 +201,7 @@ func (q *Queries) CredentialSave(ctx context.Context, arg CredentialSaveParams) 
 		arg.CreatedAt,
 		arg.UpdatedAt,
 		arg.DeletedAt,
+		arg.Oauth,
 	)
 	var i Credential
 	err := row.Scan(
@@ -212,6 +217,7 @@ func (q *Queries) CredentialSave(ctx context.Context, arg CredentialSaveParams) 
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.Oauth,
 	)
 	return i, err
 }
@@ -242,7 +248,7 @@ func (q *Queries) CredentialsBoundIn(ctx context.Context, projectID string) ([]s
 }
 
 const credentialsResolve = `-- name: CredentialsResolve :many
-SELECT DISTINCT ON (c.provider) c.id, c.name, c.provider,
+SELECT DISTINCT ON (c.provider) c.id, c.name, c.provider, c.oauth,
     CASE WHEN b.session_id IS NOT NULL THEN 'session' WHEN b.agent_id IS NOT NULL THEN 'agent'
         WHEN b.project_id IS NOT NULL THEN 'project' ELSE 'global' END::text AS bound_to
 FROM role_bindings b JOIN credentials c ON c.id = b.credential_id
@@ -263,6 +269,7 @@ type CredentialsResolveRow struct {
 	ID       string `db:"id"`
 	Name     string `db:"name"`
 	Provider string `db:"provider"`
+	Oauth    bool   `db:"oauth"`
 	BoundTo  string `db:"bound_to"`
 }
 
@@ -280,6 +287,7 @@ func (q *Queries) CredentialsResolve(ctx context.Context, arg CredentialsResolve
 			&i.ID,
 			&i.Name,
 			&i.Provider,
+			&i.Oauth,
 			&i.BoundTo,
 		); err != nil {
 			return nil, err

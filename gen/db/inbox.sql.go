@@ -10,16 +10,20 @@ import (
 )
 
 const inboxCreate = `-- name: InboxCreate :one
-INSERT INTO inbox_messages (id, agent_id, from_agent_id, from_name, body) VALUES ($1, $2, $3, $4, $5)
-RETURNING id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at
+INSERT INTO inbox_messages (id, agent_id, from_agent_id, from_session_id, from_name, body, hops, held)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+RETURNING id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at, from_session_id, hops, held, drained_seq
 `
 
 type InboxCreateParams struct {
-	ID          string  `db:"id"`
-	AgentID     string  `db:"agent_id"`
-	FromAgentID *string `db:"from_agent_id"`
-	FromName    string  `db:"from_name"`
-	Body        string  `db:"body"`
+	ID            string  `db:"id"`
+	AgentID       string  `db:"agent_id"`
+	FromAgentID   *string `db:"from_agent_id"`
+	FromSessionID *string `db:"from_session_id"`
+	FromName      string  `db:"from_name"`
+	Body          string  `db:"body"`
+	Hops          int32   `db:"hops"`
+	Held          string  `db:"held"`
 }
 
 func (q *Queries) InboxCreate(ctx context.Context, arg InboxCreateParams) (InboxMessage, error) {
@@ -27,8 +31,11 @@ func (q *Queries) InboxCreate(ctx context.Context, arg InboxCreateParams) (Inbox
 		arg.ID,
 		arg.AgentID,
 		arg.FromAgentID,
+		arg.FromSessionID,
 		arg.FromName,
 		arg.Body,
+		arg.Hops,
+		arg.Held,
 	)
 	var i InboxMessage
 	err := row.Scan(
@@ -42,6 +49,10 @@ func (q *Queries) InboxCreate(ctx context.Context, arg InboxCreateParams) (Inbox
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.FromSessionID,
+		&i.Hops,
+		&i.Held,
+		&i.DrainedSeq,
 	)
 	return i, err
 }
@@ -64,22 +75,23 @@ func (q *Queries) InboxDelete(ctx context.Context, arg InboxDeleteParams) (int64
 }
 
 const inboxDrain = `-- name: InboxDrain :exec
-UPDATE inbox_messages SET read = true, drained_by = $1, updated_at = now()
-WHERE id = ANY($2::text[])
+UPDATE inbox_messages SET read = true, drained_by = $1, drained_seq = $2, updated_at = now()
+WHERE id = ANY($3::text[])
 `
 
 type InboxDrainParams struct {
 	SessionID *string  `db:"session_id"`
+	Seq       int64    `db:"seq"`
 	Ids       []string `db:"ids"`
 }
 
 func (q *Queries) InboxDrain(ctx context.Context, arg InboxDrainParams) error {
-	_, err := q.db.Exec(ctx, inboxDrain, arg.SessionID, arg.Ids)
+	_, err := q.db.Exec(ctx, inboxDrain, arg.SessionID, arg.Seq, arg.Ids)
 	return err
 }
 
 const inboxGet = `-- name: InboxGet :one
-SELECT id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at FROM inbox_messages WHERE id = $1 AND agent_id = $2 AND deleted_at IS NULL
+SELECT id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at, from_session_id, hops, held, drained_seq FROM inbox_messages WHERE id = $1 AND agent_id = $2 AND deleted_at IS NULL
 `
 
 type InboxGetParams struct {
@@ -101,12 +113,27 @@ func (q *Queries) InboxGet(ctx context.Context, arg InboxGetParams) (InboxMessag
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.FromSessionID,
+		&i.Hops,
+		&i.Held,
+		&i.DrainedSeq,
 	)
 	return i, err
 }
 
+const inboxHasUnread = `-- name: InboxHasUnread :one
+SELECT EXISTS (SELECT FROM inbox_messages WHERE agent_id = $1 AND NOT read AND deleted_at IS NULL)
+`
+
+func (q *Queries) InboxHasUnread(ctx context.Context, agentID string) (bool, error) {
+	row := q.db.QueryRow(ctx, inboxHasUnread, agentID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const inboxLock = `-- name: InboxLock :one
-SELECT id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at FROM inbox_messages WHERE id = $1 AND agent_id = $2 AND deleted_at IS NULL FOR NO KEY UPDATE
+SELECT id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at, from_session_id, hops, held, drained_seq FROM inbox_messages WHERE id = $1 AND agent_id = $2 AND deleted_at IS NULL FOR NO KEY UPDATE
 `
 
 type InboxLockParams struct {
@@ -128,21 +155,27 @@ func (q *Queries) InboxLock(ctx context.Context, arg InboxLockParams) (InboxMess
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.FromSessionID,
+		&i.Hops,
+		&i.Held,
+		&i.DrainedSeq,
 	)
 	return i, err
 }
 
 const inboxSetDrainedRead = `-- name: InboxSetDrainedRead :exec
-UPDATE inbox_messages SET read = $1, updated_at = now() WHERE drained_by = $2 AND read <> $1
+UPDATE inbox_messages SET read = $1, updated_at = now()
+WHERE drained_by = $2 AND drained_seq > $3::bigint AND read <> $1
 `
 
 type InboxSetDrainedReadParams struct {
-	Read      bool    `db:"read"`
-	SessionID *string `db:"session_id"`
+	Read         bool    `db:"read"`
+	SessionID    *string `db:"session_id"`
+	DeliveredSeq int64   `db:"delivered_seq"`
 }
 
 func (q *Queries) InboxSetDrainedRead(ctx context.Context, arg InboxSetDrainedReadParams) error {
-	_, err := q.db.Exec(ctx, inboxSetDrainedRead, arg.Read, arg.SessionID)
+	_, err := q.db.Exec(ctx, inboxSetDrainedRead, arg.Read, arg.SessionID, arg.DeliveredSeq)
 	return err
 }
 
@@ -150,7 +183,7 @@ const inboxSetRead = `-- name: InboxSetRead :one
 UPDATE inbox_messages SET read = coalesce($1, read), updated_at = now(),
     drained_by = CASE WHEN $1 IS NULL THEN drained_by END
 WHERE id = $2 AND agent_id = $3 AND deleted_at IS NULL
-RETURNING id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at
+RETURNING id, agent_id, from_agent_id, from_name, body, read, drained_by, created_at, updated_at, deleted_at, from_session_id, hops, held, drained_seq
 `
 
 type InboxSetReadParams struct {
@@ -173,22 +206,62 @@ func (q *Queries) InboxSetRead(ctx context.Context, arg InboxSetReadParams) (Inb
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.FromSessionID,
+		&i.Hops,
+		&i.Held,
+		&i.DrainedSeq,
 	)
 	return i, err
 }
 
+const inboxTakeBack = `-- name: InboxTakeBack :many
+UPDATE inbox_messages SET read = false, drained_by = NULL, updated_at = now()
+WHERE drained_by = $1 AND drained_seq > greatest(1, $2::bigint)
+RETURNING drained_seq
+`
+
+type InboxTakeBackParams struct {
+	SessionID    *string `db:"session_id"`
+	DeliveredSeq int64   `db:"delivered_seq"`
+}
+
+// InboxTakeBack parts a session from what it was given after its start context and never got, and returns where that is.
+func (q *Queries) InboxTakeBack(ctx context.Context, arg InboxTakeBackParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, inboxTakeBack, arg.SessionID, arg.DeliveredSeq)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var drained_seq int64
+		if err := rows.Scan(&drained_seq); err != nil {
+			return nil, err
+		}
+		items = append(items, drained_seq)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const inboxUnread = `-- name: InboxUnread :many
-SELECT id, from_name, body FROM (
-    SELECT id, from_name, body, created_at,
-        sum(octet_length(body) + octet_length(from_name) + $1::int) OVER (ORDER BY created_at, id) AS bytes
-    FROM inbox_messages WHERE agent_id = $2 AND NOT read AND deleted_at IS NULL
+SELECT id, from_name, body, hops FROM (
+    SELECT id, from_name, shown::text AS body, CASE WHEN held = '' THEN hops ELSE 0 END::int AS hops, created_at,
+        sum(octet_length(shown) + octet_length(from_name) + $1::int) OVER (ORDER BY created_at, id) AS bytes
+    FROM inbox_messages, LATERAL (
+        SELECT CASE WHEN from_session_id IS NULL THEN body ELSE '> ' || regexp_replace(body, '\r\n|[\n\v\f\r\u0085\u2028\u2029]', E'\n> ', 'g') END AS shown
+    ) quoted
+    WHERE agent_id = $2 AND NOT read AND deleted_at IS NULL AND (held = '' OR $3::boolean)
 ) unread
-WHERE bytes <= $3::int ORDER BY created_at, id
+WHERE bytes <= $4::int ORDER BY created_at, id
 `
 
 type InboxUnreadParams struct {
 	Overhead int32  `db:"overhead"`
 	AgentID  string `db:"agent_id"`
+	WithHeld bool   `db:"with_held"`
 	MaxBytes int32  `db:"max_bytes"`
 }
 
@@ -196,11 +269,18 @@ type InboxUnreadRow struct {
 	ID       string `db:"id"`
 	FromName string `db:"from_name"`
 	Body     string `db:"body"`
+	Hops     int32  `db:"hops"`
 }
 
 // InboxUnread returns the oldest unread messages that fit in max_bytes, counting overhead for each.
+// What an agent wrote is quoted, so that it cannot pass for the heading of another sender.
 func (q *Queries) InboxUnread(ctx context.Context, arg InboxUnreadParams) ([]InboxUnreadRow, error) {
-	rows, err := q.db.Query(ctx, inboxUnread, arg.Overhead, arg.AgentID, arg.MaxBytes)
+	rows, err := q.db.Query(ctx, inboxUnread,
+		arg.Overhead,
+		arg.AgentID,
+		arg.WithHeld,
+		arg.MaxBytes,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +288,12 @@ func (q *Queries) InboxUnread(ctx context.Context, arg InboxUnreadParams) ([]Inb
 	var items []InboxUnreadRow
 	for rows.Next() {
 		var i InboxUnreadRow
-		if err := rows.Scan(&i.ID, &i.FromName, &i.Body); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.FromName,
+			&i.Body,
+			&i.Hops,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ambient-fleet/ambient/sdk/wire"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 type APIToken struct {
@@ -51,6 +52,106 @@ type Agent struct {
 	InactivityTimeout    int32             `db:"inactivity_timeout"`
 	StopOnRunFinished    bool              `db:"stop_on_run_finished"`
 	TrustRepository      bool              `db:"trust_repository"`
+	WakeOnInbox          bool              `db:"wake_on_inbox"`
+	BudgetUSD            *float64          `db:"budget_usd"`
+	BudgetPeriod         string            `db:"budget_period"`
+	ApprovalPolicy       string            `db:"approval_policy"`
+}
+
+type Application struct {
+	ID                    string            `db:"id"`
+	Name                  string            `db:"name"`
+	SourceRepoURL         string            `db:"source_repo_url"`
+	SourceTargetRevision  string            `db:"source_target_revision"`
+	SourcePath            string            `db:"source_path"`
+	SourceCredentialID    *string           `db:"source_credential_id"`
+	SourceKnownHosts      string            `db:"source_known_hosts"`
+	DestinationAmbientURL string            `db:"destination_ambient_url"`
+	DestinationProject    string            `db:"destination_project"`
+	CredentialID          *string           `db:"credential_id"`
+	AtProjectID           *string           `db:"at_project_id"`
+	AutoSync              bool              `db:"auto_sync"`
+	AutoPrune             bool              `db:"auto_prune"`
+	SelfHeal              bool              `db:"self_heal"`
+	SyncOptions           string            `db:"sync_options"`
+	RetryLimit            int32             `db:"retry_limit"`
+	Labels                map[string]string `db:"labels"`
+	Annotations           map[string]string `db:"annotations"`
+	LastEditor            string            `db:"last_editor"`
+	Generation            int32             `db:"generation"`
+	DueAt                 time.Time         `db:"due_at"`
+	Lease                 string            `db:"lease"`
+	LeasedUntil           time.Time         `db:"leased_until"`
+	FollowedRevision      string            `db:"followed_revision"`
+	FollowedGeneration    int32             `db:"followed_generation"`
+	SyncStatus            string            `db:"sync_status"`
+	HealthStatus          string            `db:"health_status"`
+	SyncRevision          string            `db:"sync_revision"`
+	OperationPhase        string            `db:"operation_phase"`
+	OperationMessage      string            `db:"operation_message"`
+	ResourceStatus        []byte            `db:"resource_status"`
+	Conditions            []wire.Condition  `db:"conditions"`
+	LastSyncedAt          *time.Time        `db:"last_synced_at"`
+	RefreshedAt           *time.Time        `db:"refreshed_at"`
+	CreatedAt             time.Time         `db:"created_at"`
+	UpdatedAt             time.Time         `db:"updated_at"`
+	DeletedAt             *time.Time        `db:"deleted_at"`
+}
+
+type ApplicationCredential struct {
+	ApplicationID string `db:"application_id"`
+	CredentialID  string `db:"credential_id"`
+}
+
+type ApplicationObject struct {
+	Server        string `db:"server"`
+	Project       string `db:"project"`
+	Kind          string `db:"kind"`
+	Name          string `db:"name"`
+	ApplicationID string `db:"application_id"`
+	Record        []byte `db:"record"`
+}
+
+type ApplicationSync struct {
+	ID            string     `db:"id"`
+	ApplicationID string     `db:"application_id"`
+	Trigger       string     `db:"trigger"`
+	Actor         string     `db:"actor"`
+	Generation    int32      `db:"generation"`
+	Pinned        string     `db:"pinned"`
+	Revision      string     `db:"revision"`
+	Prune         bool       `db:"prune"`
+	PruneProject  bool       `db:"prune_project"`
+	Attempts      int32      `db:"attempts"`
+	Phase         string     `db:"phase"`
+	Message       string     `db:"message"`
+	DueAt         time.Time  `db:"due_at"`
+	CreatedAt     time.Time  `db:"created_at"`
+	FinishedAt    *time.Time `db:"finished_at"`
+}
+
+type Approval struct {
+	ID        string            `db:"id"`
+	ProjectID string            `db:"project_id"`
+	AgentID   *string           `db:"agent_id"`
+	SessionID string            `db:"session_id"`
+	ToolName  string            `db:"tool_name"`
+	ToolInput string            `db:"tool_input"`
+	CallHash  []byte            `db:"call_hash"`
+	CallKey   string            `db:"call_key"`
+	RunnerID  string            `db:"runner_id"`
+	ReplyTo   int64             `db:"reply_to"`
+	Reason    string            `db:"reason"`
+	Status    string            `db:"status"`
+	Message   string            `db:"message"`
+	Answers   map[string]string `db:"answers"`
+	DecidedBy string            `db:"decided_by"`
+	DecidedAt *time.Time        `db:"decided_at"`
+	Closed    bool              `db:"closed"`
+	ExpiresAt time.Time         `db:"expires_at"`
+	CreatedAt time.Time         `db:"created_at"`
+	UpdatedAt time.Time         `db:"updated_at"`
+	DeletedAt *time.Time        `db:"deleted_at"`
 }
 
 type AuditEvent struct {
@@ -68,6 +169,17 @@ type AuditEvent struct {
 	OperationID string    `db:"operation_id"`
 }
 
+type Cap struct {
+	Payer     string      `db:"payer"`
+	Kind      string      `db:"kind"`
+	Name      string      `db:"name"`
+	Deleted   bool        `db:"deleted"`
+	BudgetUSD float64     `db:"budget_usd"`
+	Period    string      `db:"period"`
+	Since     pgtype.Date `db:"since"`
+	SpentUSD  float64     `db:"spent_usd"`
+}
+
 type Credential struct {
 	ID          string            `db:"id"`
 	Name        string            `db:"name"`
@@ -81,6 +193,7 @@ type Credential struct {
 	CreatedAt   time.Time         `db:"created_at"`
 	UpdatedAt   time.Time         `db:"updated_at"`
 	DeletedAt   *time.Time        `db:"deleted_at"`
+	Oauth       bool              `db:"oauth"`
 }
 
 type GroupBinding struct {
@@ -90,29 +203,78 @@ type GroupBinding struct {
 }
 
 type InboxMessage struct {
-	ID          string     `db:"id"`
-	AgentID     string     `db:"agent_id"`
-	FromAgentID *string    `db:"from_agent_id"`
-	FromName    string     `db:"from_name"`
-	Body        string     `db:"body"`
-	Read        bool       `db:"read"`
-	DrainedBy   *string    `db:"drained_by"`
-	CreatedAt   time.Time  `db:"created_at"`
-	UpdatedAt   time.Time  `db:"updated_at"`
-	DeletedAt   *time.Time `db:"deleted_at"`
+	ID            string     `db:"id"`
+	AgentID       string     `db:"agent_id"`
+	FromAgentID   *string    `db:"from_agent_id"`
+	FromName      string     `db:"from_name"`
+	Body          string     `db:"body"`
+	Read          bool       `db:"read"`
+	DrainedBy     *string    `db:"drained_by"`
+	CreatedAt     time.Time  `db:"created_at"`
+	UpdatedAt     time.Time  `db:"updated_at"`
+	DeletedAt     *time.Time `db:"deleted_at"`
+	FromSessionID *string    `db:"from_session_id"`
+	Hops          int32      `db:"hops"`
+	Held          string     `db:"held"`
+	DrainedSeq    int64      `db:"drained_seq"`
+}
+
+type ModelCall struct {
+	SessionID            string    `db:"session_id"`
+	Key                  string    `db:"key"`
+	Model                string    `db:"model"`
+	InputTokens          int64     `db:"input_tokens"`
+	OutputTokens         int64     `db:"output_tokens"`
+	CacheReadTokens      int64     `db:"cache_read_tokens"`
+	CacheWriteTokens     int64     `db:"cache_write_tokens"`
+	LongCacheWriteTokens int64     `db:"long_cache_write_tokens"`
+	WebSearches          int64     `db:"web_searches"`
+	CreatedAt            time.Time `db:"created_at"`
+	CostUSD              *float64  `db:"cost_usd"`
+}
+
+type Notification struct {
+	ID            string     `db:"id"`
+	ProjectID     string     `db:"project_id"`
+	Event         string     `db:"event"`
+	Text          string     `db:"text"`
+	ObjectID      string     `db:"object_id"`
+	Once          *string    `db:"once"`
+	Attempts      int32      `db:"attempts"`
+	LastError     string     `db:"last_error"`
+	NextAttemptAt *time.Time `db:"next_attempt_at"`
+	DeliveredAt   *time.Time `db:"delivered_at"`
+	CreatedAt     time.Time  `db:"created_at"`
+}
+
+type OauthFlow struct {
+	StateHash []byte    `db:"state_hash"`
+	UserID    string    `db:"user_id"`
+	SessionID string    `db:"session_id"`
+	Provider  string    `db:"provider"`
+	Verifier  string    `db:"verifier"`
+	ExpiresAt time.Time `db:"expires_at"`
 }
 
 type Project struct {
-	ID          string            `db:"id"`
-	DisplayName string            `db:"display_name"`
-	Description string            `db:"description"`
-	Prompt      string            `db:"prompt"`
-	Status      string            `db:"status"`
-	Labels      map[string]string `db:"labels"`
-	Annotations map[string]string `db:"annotations"`
-	CreatedAt   time.Time         `db:"created_at"`
-	UpdatedAt   time.Time         `db:"updated_at"`
-	DeletedAt   *time.Time        `db:"deleted_at"`
+	ID                    string            `db:"id"`
+	DisplayName           string            `db:"display_name"`
+	Description           string            `db:"description"`
+	Prompt                string            `db:"prompt"`
+	Status                string            `db:"status"`
+	Labels                map[string]string `db:"labels"`
+	Annotations           map[string]string `db:"annotations"`
+	CreatedAt             time.Time         `db:"created_at"`
+	UpdatedAt             time.Time         `db:"updated_at"`
+	DeletedAt             *time.Time        `db:"deleted_at"`
+	MCPServers            wire.MCPServers   `db:"mcp_servers"`
+	Payer                 string            `db:"payer"`
+	BudgetUSD             *float64          `db:"budget_usd"`
+	BudgetPeriod          string            `db:"budget_period"`
+	MaxConcurrentSessions int32             `db:"max_concurrent_sessions"`
+	ApprovalPolicy        string            `db:"approval_policy"`
+	ApprovalTimeout       int32             `db:"approval_timeout"`
+	WebhookCredentialID   *string           `db:"webhook_credential_id"`
 }
 
 type ProjectSettings struct {
@@ -123,6 +285,10 @@ type ProjectSettings struct {
 	CreatedAt    time.Time  `db:"created_at"`
 	UpdatedAt    time.Time  `db:"updated_at"`
 	DeletedAt    *time.Time `db:"deleted_at"`
+}
+
+type RightsStamp struct {
+	Stamp int64 `db:"stamp"`
 }
 
 type Role struct {
@@ -164,6 +330,43 @@ type RunnerEvent struct {
 	Message   string    `db:"message"`
 	Log       string    `db:"log"`
 	Key       *string   `db:"key"`
+}
+
+type ScheduleRun struct {
+	ID                 string    `db:"id"`
+	ScheduledSessionID string    `db:"scheduled_session_id"`
+	DueAt              time.Time `db:"due_at"`
+	Manual             bool      `db:"manual"`
+	Outcome            string    `db:"outcome"`
+	Reason             string    `db:"reason"`
+	SessionID          *string   `db:"session_id"`
+	CreatedAt          time.Time `db:"created_at"`
+}
+
+type ScheduledSession struct {
+	ID                string            `db:"id"`
+	ProjectID         string            `db:"project_id"`
+	AgentID           *string           `db:"agent_id"`
+	Name              string            `db:"name"`
+	Description       string            `db:"description"`
+	Schedule          string            `db:"schedule"`
+	Timezone          string            `db:"timezone"`
+	Enabled           bool              `db:"enabled"`
+	SessionPrompt     string            `db:"session_prompt"`
+	Timeout           int32             `db:"timeout"`
+	InactivityTimeout int32             `db:"inactivity_timeout"`
+	StopOnRunFinished bool              `db:"stop_on_run_finished"`
+	RunnerType        string            `db:"runner_type"`
+	Labels            map[string]string `db:"labels"`
+	Annotations       map[string]string `db:"annotations"`
+	LastEditor        string            `db:"last_editor"`
+	LastRunAt         *time.Time        `db:"last_run_at"`
+	NextRunAt         *time.Time        `db:"next_run_at"`
+	CreatedAt         time.Time         `db:"created_at"`
+	UpdatedAt         time.Time         `db:"updated_at"`
+	DeletedAt         *time.Time        `db:"deleted_at"`
+	BudgetUSD         *float64          `db:"budget_usd"`
+	BudgetPeriod      string            `db:"budget_period"`
 }
 
 type Session struct {
@@ -215,6 +418,20 @@ type Session struct {
 	LastUserSeq          int64             `db:"last_user_seq"`
 	Asleep               bool              `db:"asleep"`
 	CrashCount           int32             `db:"crash_count"`
+	MCPServers           wire.MCPServers   `db:"mcp_servers"`
+	StartedBySessionID   *string           `db:"started_by_session_id"`
+	ReportsBack          bool              `db:"reports_back"`
+	AwaitedPeers         int32             `db:"awaited_peers"`
+	Hops                 int32             `db:"hops"`
+	InputTokens          int64             `db:"input_tokens"`
+	OutputTokens         int64             `db:"output_tokens"`
+	CacheReadTokens      int64             `db:"cache_read_tokens"`
+	CacheWriteTokens     int64             `db:"cache_write_tokens"`
+	ScheduledSessionID   *string           `db:"scheduled_session_id"`
+	BudgetUSD            *float64          `db:"budget_usd"`
+	CostUSD              float64           `db:"cost_usd"`
+	Payers               []string          `db:"payers"`
+	WaitingFor           string            `db:"waiting_for"`
 }
 
 type SessionMessage struct {
@@ -226,6 +443,23 @@ type SessionMessage struct {
 	ReplyTo        int64     `db:"reply_to"`
 	IdempotencyKey *string   `db:"idempotency_key"`
 	CreatedAt      time.Time `db:"created_at"`
+}
+
+type SessionTally struct {
+	ProjectID string `db:"project_id"`
+	Total     int64  `db:"total"`
+}
+
+type SignInLink struct {
+	Hash      []byte    `db:"hash"`
+	UserID    string    `db:"user_id"`
+	ExpiresAt time.Time `db:"expires_at"`
+}
+
+type Spend struct {
+	Payer   string      `db:"payer"`
+	Day     pgtype.Date `db:"day"`
+	CostUSD float64     `db:"cost_usd"`
 }
 
 type StagedFile struct {

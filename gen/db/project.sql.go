@@ -8,6 +8,8 @@ package db
 import (
 	"context"
 	"time"
+
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 const projectClaim = `-- name: ProjectClaim :exec
@@ -67,7 +69,7 @@ func (q *Queries) ProjectExists(ctx context.Context, id string) (bool, error) {
 }
 
 const projectGet = `-- name: ProjectGet :one
-SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at FROM projects WHERE id = $1 AND deleted_at IS NULL
+SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at, mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout, webhook_credential_id FROM projects WHERE id = $1 AND deleted_at IS NULL
 `
 
 func (q *Queries) ProjectGet(ctx context.Context, id string) (Project, error) {
@@ -84,12 +86,20 @@ func (q *Queries) ProjectGet(ctx context.Context, id string) (Project, error) {
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.MCPServers,
+		&i.Payer,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.MaxConcurrentSessions,
+		&i.ApprovalPolicy,
+		&i.ApprovalTimeout,
+		&i.WebhookCredentialID,
 	)
 	return i, err
 }
 
 const projectHold = `-- name: ProjectHold :one
-SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at FROM projects WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE
+SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at, mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout, webhook_credential_id FROM projects WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE
 `
 
 // ProjectHold keeps the project from being deleted while something is added to it.
@@ -107,12 +117,20 @@ func (q *Queries) ProjectHold(ctx context.Context, id string) (Project, error) {
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.MCPServers,
+		&i.Payer,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.MaxConcurrentSessions,
+		&i.ApprovalPolicy,
+		&i.ApprovalTimeout,
+		&i.WebhookCredentialID,
 	)
 	return i, err
 }
 
 const projectLock = `-- name: ProjectLock :one
-SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at FROM projects WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
+SELECT id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at, mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout, webhook_credential_id FROM projects WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
 `
 
 func (q *Queries) ProjectLock(ctx context.Context, id string) (Project, error) {
@@ -129,35 +147,56 @@ func (q *Queries) ProjectLock(ctx context.Context, id string) (Project, error) {
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.MCPServers,
+		&i.Payer,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.MaxConcurrentSessions,
+		&i.ApprovalPolicy,
+		&i.ApprovalTimeout,
+		&i.WebhookCredentialID,
 	)
 	return i, err
 }
 
 const projectSave = `-- name: ProjectSave :one
 INSERT INTO projects (
-    id, display_name, description, prompt, status, labels, annotations, created_at, updated_at,
-    deleted_at
+    id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at,
+    mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout,
+    webhook_credential_id
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18
 )
 ON CONFLICT (id) DO UPDATE SET
+    budget_usd = excluded.budget_usd, budget_period = excluded.budget_period,
+    max_concurrent_sessions = excluded.max_concurrent_sessions, approval_policy = excluded.approval_policy,
+    approval_timeout = excluded.approval_timeout, webhook_credential_id = excluded.webhook_credential_id,
+    mcp_servers = excluded.mcp_servers,
     display_name = excluded.display_name, description = excluded.description, prompt = excluded.prompt,
     status = excluded.status, labels = excluded.labels, annotations = excluded.annotations,
     updated_at = now()
-RETURNING id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at
+RETURNING id, display_name, description, prompt, status, labels, annotations, created_at, updated_at, deleted_at, mcp_servers, payer, budget_usd, budget_period, max_concurrent_sessions, approval_policy, approval_timeout, webhook_credential_id
 `
 
 type ProjectSaveParams struct {
-	ID          string            `db:"id"`
-	DisplayName string            `db:"display_name"`
-	Description string            `db:"description"`
-	Prompt      string            `db:"prompt"`
-	Status      string            `db:"status"`
-	Labels      map[string]string `db:"labels"`
-	Annotations map[string]string `db:"annotations"`
-	CreatedAt   time.Time         `db:"created_at"`
-	UpdatedAt   time.Time         `db:"updated_at"`
-	DeletedAt   *time.Time        `db:"deleted_at"`
+	ID                    string            `db:"id"`
+	DisplayName           string            `db:"display_name"`
+	Description           string            `db:"description"`
+	Prompt                string            `db:"prompt"`
+	Status                string            `db:"status"`
+	Labels                map[string]string `db:"labels"`
+	Annotations           map[string]string `db:"annotations"`
+	CreatedAt             time.Time         `db:"created_at"`
+	UpdatedAt             time.Time         `db:"updated_at"`
+	DeletedAt             *time.Time        `db:"deleted_at"`
+	MCPServers            wire.MCPServers   `db:"mcp_servers"`
+	Payer                 string            `db:"payer"`
+	BudgetUSD             *float64          `db:"budget_usd"`
+	BudgetPeriod          string            `db:"budget_period"`
+	MaxConcurrentSessions int32             `db:"max_concurrent_sessions"`
+	ApprovalPolicy        string            `db:"approval_policy"`
+	ApprovalTimeout       int32             `db:"approval_timeout"`
+	WebhookCredentialID   *string           `db:"webhook_credential_id"`
 }
 
 func (q *Queries) ProjectSave(ctx context.Context, arg ProjectSaveParams) (Project, error) {
@@ -172,6 +211,14 @@ func (q *Queries) ProjectSave(ctx context.Context, arg ProjectSaveParams) (Proje
 		arg.CreatedAt,
 		arg.UpdatedAt,
 		arg.DeletedAt,
+		arg.MCPServers,
+		arg.Payer,
+		arg.BudgetUSD,
+		arg.BudgetPeriod,
+		arg.MaxConcurrentSessions,
+		arg.ApprovalPolicy,
+		arg.ApprovalTimeout,
+		arg.WebhookCredentialID,
 	)
 	var i Project
 	err := row.Scan(
@@ -185,6 +232,14 @@ func (q *Queries) ProjectSave(ctx context.Context, arg ProjectSaveParams) (Proje
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.DeletedAt,
+		&i.MCPServers,
+		&i.Payer,
+		&i.BudgetUSD,
+		&i.BudgetPeriod,
+		&i.MaxConcurrentSessions,
+		&i.ApprovalPolicy,
+		&i.ApprovalTimeout,
+		&i.WebhookCredentialID,
 	)
 	return i, err
 }

@@ -30,6 +30,17 @@ func (q *Queries) AccessVersion(ctx context.Context) (int64, error) {
 	return version, err
 }
 
+const rightsStamp = `-- name: RightsStamp :one
+SELECT stamp FROM rights_stamp
+`
+
+func (q *Queries) RightsStamp(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, rightsStamp)
+	var stamp int64
+	err := row.Scan(&stamp)
+	return stamp, err
+}
+
 const roleBindingAnyHolder = `-- name: RoleBindingAnyHolder :one
 SELECT EXISTS (
     SELECT 1 FROM role_bindings

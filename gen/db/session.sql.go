@@ -46,10 +46,19 @@ func (q *Queries) SessionAdvance(ctx context.Context, arg SessionAdvanceParams) 
 	return err
 }
 
+const sessionAwaitPeer = `-- name: SessionAwaitPeer :exec
+UPDATE sessions SET awaited_peers = awaited_peers + 1 WHERE id = $1
+`
+
+func (q *Queries) SessionAwaitPeer(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, sessionAwaitPeer, id)
+	return err
+}
+
 const sessionDelete = `-- name: SessionDelete :many
 UPDATE sessions SET deleted_at = now()
 WHERE (id = $1 OR agent_id = $2::text OR project_id = $3) AND deleted_at IS NULL
-RETURNING id, agent_id
+RETURNING id, agent_id, started_by_session_id, reports_back, created_by_user_id, hops
 `
 
 type SessionDeleteParams struct {
@@ -59,8 +68,12 @@ type SessionDeleteParams struct {
 }
 
 type SessionDeleteRow struct {
-	ID      string  `db:"id"`
-	AgentID *string `db:"agent_id"`
+	ID                 string  `db:"id"`
+	AgentID            *string `db:"agent_id"`
+	StartedBySessionID *string `db:"started_by_session_id"`
+	ReportsBack        bool    `db:"reports_back"`
+	CreatedByUserID    string  `db:"created_by_user_id"`
+	Hops               int32   `db:"hops"`
 }
 
 // SessionDelete deletes one session, or all of an agent's, or all of a project's.
@@ -73,7 +86,14 @@ func (q *Queries) SessionDelete(ctx context.Context, arg SessionDeleteParams) ([
 	var items []SessionDeleteRow
 	for rows.Next() {
 		var i SessionDeleteRow
-		if err := rows.Scan(&i.ID, &i.AgentID); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.AgentID,
+			&i.StartedBySessionID,
+			&i.ReportsBack,
+			&i.CreatedByUserID,
+			&i.Hops,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -96,7 +116,7 @@ func (q *Queries) SessionDeletedAt(ctx context.Context, id string) (*time.Time, 
 }
 
 const sessionGet = `-- name: SessionGet :one
-SELECT id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count FROM sessions WHERE id = $1 AND deleted_at IS NULL
+SELECT id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count, mcp_servers, started_by_session_id, reports_back, awaited_peers, hops, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, scheduled_session_id, budget_usd, cost_usd, payers, waiting_for FROM sessions WHERE id = $1 AND deleted_at IS NULL
 `
 
 func (q *Queries) SessionGet(ctx context.Context, id string) (Session, error) {
@@ -151,12 +171,26 @@ func (q *Queries) SessionGet(ctx context.Context, id string) (Session, error) {
 		&i.LastUserSeq,
 		&i.Asleep,
 		&i.CrashCount,
+		&i.MCPServers,
+		&i.StartedBySessionID,
+		&i.ReportsBack,
+		&i.AwaitedPeers,
+		&i.Hops,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.ScheduledSessionID,
+		&i.BudgetUSD,
+		&i.CostUSD,
+		&i.Payers,
+		&i.WaitingFor,
 	)
 	return i, err
 }
 
 const sessionHead = `-- name: SessionHead :one
-SELECT id, project_id, agent_id, created_by_user_id, assigned_user_id, phase, runner_id, runner_url, last_seq, settled_seq
+SELECT id, project_id, agent_id, created_by_user_id, phase, runner_id, runner_url, last_seq, settled_seq, hops, waiting_for
 FROM sessions WHERE id = $1 AND deleted_at IS NULL
 `
 
@@ -165,12 +199,13 @@ type SessionHeadRow struct {
 	ProjectID       string  `db:"project_id"`
 	AgentID         *string `db:"agent_id"`
 	CreatedByUserID string  `db:"created_by_user_id"`
-	AssignedUserID  string  `db:"assigned_user_id"`
 	Phase           string  `db:"phase"`
 	RunnerID        string  `db:"runner_id"`
 	RunnerURL       string  `db:"runner_url"`
 	LastSeq         int64   `db:"last_seq"`
 	SettledSeq      int64   `db:"settled_seq"`
+	Hops            int32   `db:"hops"`
+	WaitingFor      string  `db:"waiting_for"`
 }
 
 // SessionHead is what authorizing and streaming need, without the columns that may be large.
@@ -182,18 +217,19 @@ func (q *Queries) SessionHead(ctx context.Context, id string) (SessionHeadRow, e
 		&i.ProjectID,
 		&i.AgentID,
 		&i.CreatedByUserID,
-		&i.AssignedUserID,
 		&i.Phase,
 		&i.RunnerID,
 		&i.RunnerURL,
 		&i.LastSeq,
 		&i.SettledSeq,
+		&i.Hops,
+		&i.WaitingFor,
 	)
 	return i, err
 }
 
 const sessionLock = `-- name: SessionLock :one
-SELECT id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count FROM sessions WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
+SELECT id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count, mcp_servers, started_by_session_id, reports_back, awaited_peers, hops, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, scheduled_session_id, budget_usd, cost_usd, payers, waiting_for FROM sessions WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE
 `
 
 func (q *Queries) SessionLock(ctx context.Context, id string) (Session, error) {
@@ -248,26 +284,125 @@ func (q *Queries) SessionLock(ctx context.Context, id string) (Session, error) {
 		&i.LastUserSeq,
 		&i.Asleep,
 		&i.CrashCount,
+		&i.MCPServers,
+		&i.StartedBySessionID,
+		&i.ReportsBack,
+		&i.AwaitedPeers,
+		&i.Hops,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.ScheduledSessionID,
+		&i.BudgetUSD,
+		&i.CostUSD,
+		&i.Payers,
+		&i.WaitingFor,
+	)
+	return i, err
+}
+
+const sessionNewestOfAgent = `-- name: SessionNewestOfAgent :one
+SELECT s.id, s.project_id, s.agent_id, s.name, s.prompt, s.created_by_user_id, s.assigned_user_id, s.parent_session_id, s.repo_url, s.repos, s.workflow_id, s.llm_model, s.llm_temperature, s.llm_max_tokens, s.timeout, s.bot_account_name, s.resource_overrides, s.environment_variables, s.labels, s.annotations, s.phase, s.phase_changed_at, s.conditions, s.start_time, s.completion_time, s.sdk_session_id, s.sdk_restart_count, s.reconciled_repos, s.reconciled_workflow, s.kube_cr_uid, s.kube_namespace, s.runner_id, s.runner_url, s.last_seq, s.delivered_seq, s.settled_seq, s.created_at, s.updated_at, s.deleted_at, s.inactivity_timeout, s.stop_on_run_finished, s.trust_repository, s.active_since, s.idle_since, s.last_run_at, s.last_user_seq, s.asleep, s.crash_count, s.mcp_servers, s.started_by_session_id, s.reports_back, s.awaited_peers, s.hops, s.input_tokens, s.output_tokens, s.cache_read_tokens, s.cache_write_tokens, s.scheduled_session_id, s.budget_usd, s.cost_usd, s.payers, s.waiting_for FROM sessions s LEFT JOIN sessions starter ON starter.id = s.started_by_session_id
+WHERE s.agent_id = $1::text AND s.deleted_at IS NULL AND $2::text IN ('', starter.id, starter.agent_id)
+ORDER BY s.created_at DESC LIMIT 1
+`
+
+type SessionNewestOfAgentParams struct {
+	AgentID string `db:"agent_id"`
+	Starter string `db:"starter"`
+}
+
+// SessionNewestOfAgent returns an agent's newest session, or the newest that the starter, a session or an agent, began.
+func (q *Queries) SessionNewestOfAgent(ctx context.Context, arg SessionNewestOfAgentParams) (Session, error) {
+	row := q.db.QueryRow(ctx, sessionNewestOfAgent, arg.AgentID, arg.Starter)
+	var i Session
+	err := row.Scan(
+		&i.ID,
+		&i.ProjectID,
+		&i.AgentID,
+		&i.Name,
+		&i.Prompt,
+		&i.CreatedByUserID,
+		&i.AssignedUserID,
+		&i.ParentSessionID,
+		&i.RepoURL,
+		&i.Repos,
+		&i.WorkflowID,
+		&i.LLMModel,
+		&i.LLMTemperature,
+		&i.LLMMaxTokens,
+		&i.Timeout,
+		&i.BotAccountName,
+		&i.ResourceOverrides,
+		&i.EnvironmentVariables,
+		&i.Labels,
+		&i.Annotations,
+		&i.Phase,
+		&i.PhaseChangedAt,
+		&i.Conditions,
+		&i.StartTime,
+		&i.CompletionTime,
+		&i.SDKSessionID,
+		&i.SDKRestartCount,
+		&i.ReconciledRepos,
+		&i.ReconciledWorkflow,
+		&i.KubeCRUID,
+		&i.KubeNamespace,
+		&i.RunnerID,
+		&i.RunnerURL,
+		&i.LastSeq,
+		&i.DeliveredSeq,
+		&i.SettledSeq,
+		&i.CreatedAt,
+		&i.UpdatedAt,
+		&i.DeletedAt,
+		&i.InactivityTimeout,
+		&i.StopOnRunFinished,
+		&i.TrustRepository,
+		&i.ActiveSince,
+		&i.IdleSince,
+		&i.LastRunAt,
+		&i.LastUserSeq,
+		&i.Asleep,
+		&i.CrashCount,
+		&i.MCPServers,
+		&i.StartedBySessionID,
+		&i.ReportsBack,
+		&i.AwaitedPeers,
+		&i.Hops,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.ScheduledSessionID,
+		&i.BudgetUSD,
+		&i.CostUSD,
+		&i.Payers,
+		&i.WaitingFor,
 	)
 	return i, err
 }
 
 const sessionSave = `-- name: SessionSave :one
 INSERT INTO sessions (
-    id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id,
-    repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name,
+    id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url,
+    repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name,
     resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions,
-    start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos,
-    reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq,
-    settled_seq, created_at, updated_at, deleted_at,
-    inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at,
-    last_user_seq, asleep, crash_count
+    start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow,
+    kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at,
+    updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since,
+    idle_since, last_run_at, last_user_seq, asleep, crash_count, mcp_servers, started_by_session_id,
+    reports_back, awaited_peers, hops, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+    scheduled_session_id, budget_usd, cost_usd, payers, waiting_for
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
-    $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39,
-    $40, $41, $42, $43, $44, $45, $46, $47, $48
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
+    $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44,
+    $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62
 )
 ON CONFLICT (id) DO UPDATE SET
+    budget_usd = excluded.budget_usd, waiting_for = excluded.waiting_for,
+    reports_back = excluded.reports_back, awaited_peers = excluded.awaited_peers,
     inactivity_timeout = excluded.inactivity_timeout, stop_on_run_finished = excluded.stop_on_run_finished,
     trust_repository = excluded.trust_repository, active_since = excluded.active_since,
     idle_since = excluded.idle_since, asleep = excluded.asleep, crash_count = excluded.crash_count,
@@ -286,7 +421,7 @@ ON CONFLICT (id) DO UPDATE SET
     kube_cr_uid = excluded.kube_cr_uid, kube_namespace = excluded.kube_namespace,
     runner_id = excluded.runner_id, runner_url = excluded.runner_url, settled_seq = excluded.settled_seq,
     updated_at = now()
-RETURNING id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count
+RETURNING id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count, mcp_servers, started_by_session_id, reports_back, awaited_peers, hops, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, scheduled_session_id, budget_usd, cost_usd, payers, waiting_for
 `
 
 type SessionSaveParams struct {
@@ -338,6 +473,20 @@ type SessionSaveParams struct {
 	LastUserSeq          int64             `db:"last_user_seq"`
 	Asleep               bool              `db:"asleep"`
 	CrashCount           int32             `db:"crash_count"`
+	MCPServers           wire.MCPServers   `db:"mcp_servers"`
+	StartedBySessionID   *string           `db:"started_by_session_id"`
+	ReportsBack          bool              `db:"reports_back"`
+	AwaitedPeers         int32             `db:"awaited_peers"`
+	Hops                 int32             `db:"hops"`
+	InputTokens          int64             `db:"input_tokens"`
+	OutputTokens         int64             `db:"output_tokens"`
+	CacheReadTokens      int64             `db:"cache_read_tokens"`
+	CacheWriteTokens     int64             `db:"cache_write_tokens"`
+	ScheduledSessionID   *string           `db:"scheduled_session_id"`
+	BudgetUSD            *float64          `db:"budget_usd"`
+	CostUSD              float64           `db:"cost_usd"`
+	Payers               []string          `db:"payers"`
+	WaitingFor           string            `db:"waiting_for"`
 }
 
 func (q *Queries) SessionSave(ctx context.Context, arg SessionSaveParams) (Session, error) {
@@ -390,6 +539,20 @@ func (q *Queries) SessionSave(ctx context.Context, arg SessionSaveParams) (Sessi
 		arg.LastUserSeq,
 		arg.Asleep,
 		arg.CrashCount,
+		arg.MCPServers,
+		arg.StartedBySessionID,
+		arg.ReportsBack,
+		arg.AwaitedPeers,
+		arg.Hops,
+		arg.InputTokens,
+		arg.OutputTokens,
+		arg.CacheReadTokens,
+		arg.CacheWriteTokens,
+		arg.ScheduledSessionID,
+		arg.BudgetUSD,
+		arg.CostUSD,
+		arg.Payers,
+		arg.WaitingFor,
 	)
 	var i Session
 	err := row.Scan(
@@ -441,6 +604,20 @@ func (q *Queries) SessionSave(ctx context.Context, arg SessionSaveParams) (Sessi
 		&i.LastUserSeq,
 		&i.Asleep,
 		&i.CrashCount,
+		&i.MCPServers,
+		&i.StartedBySessionID,
+		&i.ReportsBack,
+		&i.AwaitedPeers,
+		&i.Hops,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.ScheduledSessionID,
+		&i.BudgetUSD,
+		&i.CostUSD,
+		&i.Payers,
+		&i.WaitingFor,
 	)
 	return i, err
 }

@@ -14,7 +14,8 @@ const messageAppend = `-- name: MessageAppend :one
 WITH next AS (
     UPDATE sessions SET last_seq = last_seq + 1,
         last_user_seq = CASE WHEN $3::text = 'user' THEN last_seq + 1 ELSE last_user_seq END,
-        idle_since = CASE WHEN $3 <> 'user' THEN idle_since END
+        idle_since = CASE WHEN $3 <> 'user' THEN idle_since END,
+        hops = CASE WHEN $3 = 'user' THEN $7::int ELSE hops END
     WHERE sessions.id = $1 AND deleted_at IS NULL AND NOT (asleep AND $3 = 'user')
     RETURNING last_seq
 )
@@ -30,6 +31,7 @@ type MessageAppendParams struct {
 	Payload        string  `db:"payload"`
 	ReplyTo        int64   `db:"reply_to"`
 	IdempotencyKey *string `db:"idempotency_key"`
+	Hops           int32   `db:"hops"`
 }
 
 type MessageAppendRow struct {
@@ -48,10 +50,84 @@ func (q *Queries) MessageAppend(ctx context.Context, arg MessageAppendParams) (M
 		arg.Payload,
 		arg.ReplyTo,
 		arg.IdempotencyKey,
+		arg.Hops,
 	)
 	var i MessageAppendRow
 	err := row.Scan(&i.Seq, &i.CreatedAt)
 	return i, err
+}
+
+const messageAppendAll = `-- name: MessageAppendAll :many
+WITH given AS (
+    SELECT unnest((SELECT $1::text[])) AS session_id, unnest((SELECT $2::text[])) AS id,
+        unnest((SELECT $3::text[])) AS event_type, unnest((SELECT $4::text[])) AS payload,
+        unnest((SELECT $5::bigint[])) AS reply_to, unnest((SELECT $6::text[])) AS key
+), locked AS (
+    -- By id alone: without statistics, a test of deleted_at here would choose an index of all sessions.
+    SELECT s.id, s.last_seq, s.deleted_at IS NULL AND NOT s.asleep AS open FROM sessions s
+    WHERE s.id = ANY((SELECT $1::text[])::text[]) FOR NO KEY UPDATE SKIP LOCKED
+), numbered AS (
+    SELECT given.session_id, given.id, given.event_type, given.payload, given.reply_to, given.key,
+        locked.last_seq + row_number() OVER (PARTITION BY given.session_id) AS seq
+    FROM given JOIN locked ON locked.id = given.session_id AND locked.open
+), counted AS (
+    UPDATE sessions SET last_seq = newest.seq, last_user_seq = coalesce(newest.user_seq, last_user_seq),
+        idle_since = CASE WHEN newest.user_seq IS NULL THEN idle_since END,
+        hops = CASE WHEN newest.user_seq IS NULL THEN hops ELSE 0 END
+    FROM (
+        SELECT numbered.session_id, max(numbered.seq) AS seq, max(numbered.seq) FILTER (WHERE numbered.event_type = 'user') AS user_seq
+        FROM numbered GROUP BY numbered.session_id
+    ) newest
+    WHERE sessions.id = newest.session_id
+)
+INSERT INTO session_messages (session_id, seq, id, event_type, payload, reply_to, idempotency_key)
+SELECT numbered.session_id, numbered.seq, numbered.id, numbered.event_type, numbered.payload, numbered.reply_to, nullif(numbered.key, '') FROM numbered
+RETURNING id, seq, created_at
+`
+
+type MessageAppendAllParams struct {
+	SessionIds []string `db:"session_ids"`
+	Ids        []string `db:"ids"`
+	EventTypes []string `db:"event_types"`
+	Payloads   []string `db:"payloads"`
+	ReplyTos   []int64  `db:"reply_tos"`
+	Keys       []string `db:"keys"`
+}
+
+type MessageAppendAllRow struct {
+	ID        string    `db:"id"`
+	Seq       int64     `db:"seq"`
+	CreatedAt time.Time `db:"created_at"`
+}
+
+// MessageAppendAll is MessageAppend for many messages of people and runners. It leaves out those of
+// a session that is asleep or locked, so that none waits for another's session.
+// Each array is in a subquery, or PostgreSQL would plan anew for every length, which takes longer than the work.
+func (q *Queries) MessageAppendAll(ctx context.Context, arg MessageAppendAllParams) ([]MessageAppendAllRow, error) {
+	rows, err := q.db.Query(ctx, messageAppendAll,
+		arg.SessionIds,
+		arg.Ids,
+		arg.EventTypes,
+		arg.Payloads,
+		arg.ReplyTos,
+		arg.Keys,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MessageAppendAllRow
+	for rows.Next() {
+		var i MessageAppendAllRow
+		if err := rows.Scan(&i.ID, &i.Seq, &i.CreatedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const messageAt = `-- name: MessageAt :one
@@ -100,6 +176,17 @@ func (q *Queries) MessageByKey(ctx context.Context, arg MessageByKeyParams) (Ses
 	return i, err
 }
 
+const messageLastWords = `-- name: MessageLastWords :one
+SELECT payload FROM session_messages WHERE session_id = $1 AND event_type IN ('assistant', 'error') ORDER BY seq DESC LIMIT 1
+`
+
+func (q *Queries) MessageLastWords(ctx context.Context, sessionID string) (string, error) {
+	row := q.db.QueryRow(ctx, messageLastWords, sessionID)
+	var payload string
+	err := row.Scan(&payload)
+	return payload, err
+}
+
 const messageNewestFromUser = `-- name: MessageNewestFromUser :one
 SELECT id, seq FROM session_messages WHERE session_id = $1 AND event_type = 'user' ORDER BY seq DESC LIMIT 1
 `
@@ -117,7 +204,7 @@ func (q *Queries) MessageNewestFromUser(ctx context.Context, sessionID string) (
 }
 
 const messageNewestReply = `-- name: MessageNewestReply :one
-SELECT event_type FROM session_messages
+SELECT event_type, (CASE WHEN event_type = 'error' THEN payload ELSE '' END)::text AS failure FROM session_messages
 WHERE session_id = $1 AND seq > $2::bigint AND reply_to = $2::bigint
 ORDER BY seq DESC LIMIT 1
 `
@@ -127,12 +214,17 @@ type MessageNewestReplyParams struct {
 	ReplyTo   int64  `db:"reply_to"`
 }
 
-// MessageNewestReply returns the type of the last thing that a run recorded.
-func (q *Queries) MessageNewestReply(ctx context.Context, arg MessageNewestReplyParams) (string, error) {
+type MessageNewestReplyRow struct {
+	EventType string `db:"event_type"`
+	Failure   string `db:"failure"`
+}
+
+// MessageNewestReply returns the type of the last thing that a run recorded, and its payload if it is an error.
+func (q *Queries) MessageNewestReply(ctx context.Context, arg MessageNewestReplyParams) (MessageNewestReplyRow, error) {
 	row := q.db.QueryRow(ctx, messageNewestReply, arg.SessionID, arg.ReplyTo)
-	var event_type string
-	err := row.Scan(&event_type)
-	return event_type, err
+	var i MessageNewestReplyRow
+	err := row.Scan(&i.EventType, &i.Failure)
+	return i, err
 }
 
 const messageNextFromUser = `-- name: MessageNextFromUser :one

@@ -12,12 +12,13 @@ import (
 )
 
 var regexMap = map[string]ogenregex.Regexp{
-	"^(https?|unix)://":                           ogenregex.MustCompile("^(https?|unix)://"),
+	"^(day|month|)$":    ogenregex.MustCompile("^(day|month|)$"),
+	"^(https?|unix)://": ogenregex.MustCompile("^(https?|unix)://"),
 	"^[A-Za-z0-9]([A-Za-z0-9 ._-]*[A-Za-z0-9])?$": ogenregex.MustCompile("^[A-Za-z0-9]([A-Za-z0-9 ._-]*[A-Za-z0-9])?$"),
 	"^[A-Za-z0-9]([A-Za-z0-9:._-]*[A-Za-z0-9])?$": ogenregex.MustCompile("^[A-Za-z0-9]([A-Za-z0-9:._-]*[A-Za-z0-9])?$"),
-	"^[A-Za-z_]+$":                                ogenregex.MustCompile("^[A-Za-z_]+$"),
-	"^[^\\x00-\\x1f\\x7f]*$":                      ogenregex.MustCompile("^[^\\x00-\\x1f\\x7f]*$"),
-	"^[a-z][a-z0-9-]*[a-z0-9]$":                   ogenregex.MustCompile("^[a-z][a-z0-9-]*[a-z0-9]$"),
+	"^[A-Za-z_]+$":              ogenregex.MustCompile("^[A-Za-z_]+$"),
+	"^[^\\x00-\\x1f\\x7f]*$":    ogenregex.MustCompile("^[^\\x00-\\x1f\\x7f]*$"),
+	"^[a-z][a-z0-9-]*[a-z0-9]$": ogenregex.MustCompile("^[a-z][a-z0-9-]*[a-z0-9]$"),
 }
 
 type (

@@ -309,6 +309,13 @@ type Agent struct {
 	Prompt OptNilString `json:"prompt"`
 	// The agent of the same project that this one works for. Stored only.
 	ParentAgentID OptNilString `json:"parent_agent_id"`
+	// Lets an inbox message start the agent.
+	WakeOnInbox OptNilBool `json:"wake_on_inbox"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString    `json:"approval_policy"`
+	BudgetUsd      OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString `json:"budget_period"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -402,6 +409,26 @@ func (s *Agent) GetPrompt() OptNilString {
 // GetParentAgentID returns the value of ParentAgentID.
 func (s *Agent) GetParentAgentID() OptNilString {
 	return s.ParentAgentID
+}
+
+// GetWakeOnInbox returns the value of WakeOnInbox.
+func (s *Agent) GetWakeOnInbox() OptNilBool {
+	return s.WakeOnInbox
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *Agent) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *Agent) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *Agent) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -539,6 +566,26 @@ func (s *Agent) SetParentAgentID(val OptNilString) {
 	s.ParentAgentID = val
 }
 
+// SetWakeOnInbox sets the value of WakeOnInbox.
+func (s *Agent) SetWakeOnInbox(val OptNilBool) {
+	s.WakeOnInbox = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *Agent) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *Agent) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *Agent) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
 // SetRepoURL sets the value of RepoURL.
 func (s *Agent) SetRepoURL(val OptNilString) {
 	s.RepoURL = val
@@ -619,6 +666,13 @@ type AgentCreate struct {
 	Prompt OptNilString `json:"prompt"`
 	// The agent of the same project that this one works for. Stored only.
 	ParentAgentID OptNilString `json:"parent_agent_id"`
+	// Lets an inbox message start the agent.
+	WakeOnInbox OptNilBool `json:"wake_on_inbox"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString    `json:"approval_policy"`
+	BudgetUsd      OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString `json:"budget_period"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -672,6 +726,26 @@ func (s *AgentCreate) GetPrompt() OptNilString {
 // GetParentAgentID returns the value of ParentAgentID.
 func (s *AgentCreate) GetParentAgentID() OptNilString {
 	return s.ParentAgentID
+}
+
+// GetWakeOnInbox returns the value of WakeOnInbox.
+func (s *AgentCreate) GetWakeOnInbox() OptNilBool {
+	return s.WakeOnInbox
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *AgentCreate) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *AgentCreate) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *AgentCreate) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -767,6 +841,26 @@ func (s *AgentCreate) SetPrompt(val OptNilString) {
 // SetParentAgentID sets the value of ParentAgentID.
 func (s *AgentCreate) SetParentAgentID(val OptNilString) {
 	s.ParentAgentID = val
+}
+
+// SetWakeOnInbox sets the value of WakeOnInbox.
+func (s *AgentCreate) SetWakeOnInbox(val OptNilBool) {
+	s.WakeOnInbox = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *AgentCreate) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *AgentCreate) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *AgentCreate) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
 }
 
 // SetRepoURL sets the value of RepoURL.
@@ -911,6 +1005,13 @@ type AgentPatch struct {
 	Prompt OptNilString `json:"prompt"`
 	// The agent of the same project that this one works for. Stored only.
 	ParentAgentID OptNilString `json:"parent_agent_id"`
+	// Lets an inbox message start the agent.
+	WakeOnInbox OptNilBool `json:"wake_on_inbox"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString    `json:"approval_policy"`
+	BudgetUsd      OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString `json:"budget_period"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -969,6 +1070,26 @@ func (s *AgentPatch) GetPrompt() OptNilString {
 // GetParentAgentID returns the value of ParentAgentID.
 func (s *AgentPatch) GetParentAgentID() OptNilString {
 	return s.ParentAgentID
+}
+
+// GetWakeOnInbox returns the value of WakeOnInbox.
+func (s *AgentPatch) GetWakeOnInbox() OptNilBool {
+	return s.WakeOnInbox
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *AgentPatch) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *AgentPatch) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *AgentPatch) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -1071,6 +1192,26 @@ func (s *AgentPatch) SetParentAgentID(val OptNilString) {
 	s.ParentAgentID = val
 }
 
+// SetWakeOnInbox sets the value of WakeOnInbox.
+func (s *AgentPatch) SetWakeOnInbox(val OptNilBool) {
+	s.WakeOnInbox = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *AgentPatch) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *AgentPatch) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *AgentPatch) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
 // SetRepoURL sets the value of RepoURL.
 func (s *AgentPatch) SetRepoURL(val OptNilString) {
 	s.RepoURL = val
@@ -1136,6 +1277,56 @@ func (s *AgentPatch) SetAnnotations(val OptNilStringMap) {
 	s.Annotations = val
 }
 
+// Ref: #/components/schemas/AgentResult
+type AgentResult struct {
+	SessionID string `json:"session_id"`
+	Phase     Phase  `json:"phase"`
+	// Why it is in that phase.
+	Reason string `json:"reason"`
+	// What the agent said last, or the error that ended its turn.
+	Result OptString `json:"result"`
+}
+
+// GetSessionID returns the value of SessionID.
+func (s *AgentResult) GetSessionID() string {
+	return s.SessionID
+}
+
+// GetPhase returns the value of Phase.
+func (s *AgentResult) GetPhase() Phase {
+	return s.Phase
+}
+
+// GetReason returns the value of Reason.
+func (s *AgentResult) GetReason() string {
+	return s.Reason
+}
+
+// GetResult returns the value of Result.
+func (s *AgentResult) GetResult() OptString {
+	return s.Result
+}
+
+// SetSessionID sets the value of SessionID.
+func (s *AgentResult) SetSessionID(val string) {
+	s.SessionID = val
+}
+
+// SetPhase sets the value of Phase.
+func (s *AgentResult) SetPhase(val Phase) {
+	s.Phase = val
+}
+
+// SetReason sets the value of Reason.
+func (s *AgentResult) SetReason(val string) {
+	s.Reason = val
+}
+
+// SetResult sets the value of Result.
+func (s *AgentResult) SetResult(val OptString) {
+	s.Result = val
+}
+
 // Merged schema.
 // Ref: #/components/schemas/AgentStart
 type AgentStart struct {
@@ -1147,7 +1338,8 @@ type AgentStart struct {
 	ParentSessionID OptNilString   `json:"parent_session_id"`
 	Repos           OptNilDocument `json:"repos"`
 	// The seconds after a start at which the session is stopped. Zero means never.
-	Timeout OptNilInt32 `json:"timeout"`
+	Timeout   OptNilInt32     `json:"timeout"`
+	BudgetUsd OptNilBudgetUSD `json:"budget_usd"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -1198,6 +1390,11 @@ func (s *AgentStart) GetRepos() OptNilDocument {
 // GetTimeout returns the value of Timeout.
 func (s *AgentStart) GetTimeout() OptNilInt32 {
 	return s.Timeout
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *AgentStart) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -1295,6 +1492,11 @@ func (s *AgentStart) SetTimeout(val OptNilInt32) {
 	s.Timeout = val
 }
 
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *AgentStart) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
 // SetRepoURL sets the value of RepoURL.
 func (s *AgentStart) SetRepoURL(val OptNilString) {
 	s.RepoURL = val
@@ -1363,6 +1565,1548 @@ func (s *AgentStart) SetAnnotations(val OptNilStringMap) {
 // SetStart sets the value of Start.
 func (s *AgentStart) SetStart(val OptNilBool) {
 	s.Start = val
+}
+
+// Ref: #/components/schemas/Annotate
+type Annotate struct {
+	Changes NilChanges `json:"changes"`
+}
+
+// GetChanges returns the value of Changes.
+func (s *Annotate) GetChanges() NilChanges {
+	return s.Changes
+}
+
+// SetChanges sets the value of Changes.
+func (s *Annotate) SetChanges(val NilChanges) {
+	s.Changes = val
+}
+
+// The answer to each of the agent's questions, by the question's text.
+// Ref: #/components/schemas/Answers
+type Answers map[string]string
+
+func (s *Answers) init() Answers {
+	m := *s
+	if m == nil {
+		m = map[string]string{}
+		*s = m
+	}
+	return m
+}
+
+// Merged schema.
+// Ref: #/components/schemas/Application
+type Application struct {
+	ID                 string    `json:"id"`
+	Kind               string    `json:"kind"`
+	Href               string    `json:"href"`
+	CreatedAt          time.Time `json:"created_at"`
+	UpdatedAt          time.Time `json:"updated_at"`
+	Name               string    `json:"name"`
+	SourceRepoURL      string    `json:"source_repo_url"`
+	SourcePath         string    `json:"source_path"`
+	DestinationProject string    `json:"destination_project"`
+	// The user with whose rights it syncs.
+	LastEditor string           `json:"last_editor"`
+	Conditions OptNilConditions `json:"conditions"`
+	// A branch, a tag or a commit. The default is main.
+	SourceTargetRevision OptNilString `json:"source_target_revision"`
+	// A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID OptNilString `json:"source_credential_id"`
+	// For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts OptNilString `json:"source_known_hosts"`
+	// Another server to sync to.
+	DestinationAmbientURL OptNilString `json:"destination_ambient_url"`
+	// An ambient credential of yours for that server.
+	CredentialID OptNilString `json:"credential_id"`
+	// Syncs when git changes.
+	AutoSync OptNilBool `json:"auto_sync"`
+	// Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune OptNilBool `json:"auto_prune"`
+	// Syncs when the destination has drifted.
+	SelfHeal OptNilBool `json:"self_heal"`
+	// CreateProject=true creates the destination project.
+	SyncOptions OptNilString `json:"sync_options"`
+	// How often a failed sync is tried again. The default is 3.
+	RetryLimit  OptNilInt32     `json:"retry_limit"`
+	Labels      OptNilStringMap `json:"labels"`
+	Annotations OptNilStringMap `json:"annotations"`
+	// Synced, OutOfSync or Unknown.
+	SyncStatus string `json:"sync_status"`
+	// Healthy, Degraded, Progressing or Unknown.
+	HealthStatus string `json:"health_status"`
+	// The commit of the last sync that succeeded.
+	SyncRevision OptString `json:"sync_revision"`
+	// Running, Succeeded or Failed, once it has been synced.
+	OperationPhase   OptString   `json:"operation_phase"`
+	OperationMessage OptString   `json:"operation_message"`
+	LastSyncedAt     OptDateTime `json:"last_synced_at"`
+	RefreshedAt      OptDateTime `json:"refreshed_at"`
+}
+
+// GetID returns the value of ID.
+func (s *Application) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *Application) GetKind() string {
+	return s.Kind
+}
+
+// GetHref returns the value of Href.
+func (s *Application) GetHref() string {
+	return s.Href
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *Application) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// GetUpdatedAt returns the value of UpdatedAt.
+func (s *Application) GetUpdatedAt() time.Time {
+	return s.UpdatedAt
+}
+
+// GetName returns the value of Name.
+func (s *Application) GetName() string {
+	return s.Name
+}
+
+// GetSourceRepoURL returns the value of SourceRepoURL.
+func (s *Application) GetSourceRepoURL() string {
+	return s.SourceRepoURL
+}
+
+// GetSourcePath returns the value of SourcePath.
+func (s *Application) GetSourcePath() string {
+	return s.SourcePath
+}
+
+// GetDestinationProject returns the value of DestinationProject.
+func (s *Application) GetDestinationProject() string {
+	return s.DestinationProject
+}
+
+// GetLastEditor returns the value of LastEditor.
+func (s *Application) GetLastEditor() string {
+	return s.LastEditor
+}
+
+// GetConditions returns the value of Conditions.
+func (s *Application) GetConditions() OptNilConditions {
+	return s.Conditions
+}
+
+// GetSourceTargetRevision returns the value of SourceTargetRevision.
+func (s *Application) GetSourceTargetRevision() OptNilString {
+	return s.SourceTargetRevision
+}
+
+// GetSourceCredentialID returns the value of SourceCredentialID.
+func (s *Application) GetSourceCredentialID() OptNilString {
+	return s.SourceCredentialID
+}
+
+// GetSourceKnownHosts returns the value of SourceKnownHosts.
+func (s *Application) GetSourceKnownHosts() OptNilString {
+	return s.SourceKnownHosts
+}
+
+// GetDestinationAmbientURL returns the value of DestinationAmbientURL.
+func (s *Application) GetDestinationAmbientURL() OptNilString {
+	return s.DestinationAmbientURL
+}
+
+// GetCredentialID returns the value of CredentialID.
+func (s *Application) GetCredentialID() OptNilString {
+	return s.CredentialID
+}
+
+// GetAutoSync returns the value of AutoSync.
+func (s *Application) GetAutoSync() OptNilBool {
+	return s.AutoSync
+}
+
+// GetAutoPrune returns the value of AutoPrune.
+func (s *Application) GetAutoPrune() OptNilBool {
+	return s.AutoPrune
+}
+
+// GetSelfHeal returns the value of SelfHeal.
+func (s *Application) GetSelfHeal() OptNilBool {
+	return s.SelfHeal
+}
+
+// GetSyncOptions returns the value of SyncOptions.
+func (s *Application) GetSyncOptions() OptNilString {
+	return s.SyncOptions
+}
+
+// GetRetryLimit returns the value of RetryLimit.
+func (s *Application) GetRetryLimit() OptNilInt32 {
+	return s.RetryLimit
+}
+
+// GetLabels returns the value of Labels.
+func (s *Application) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *Application) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// GetSyncStatus returns the value of SyncStatus.
+func (s *Application) GetSyncStatus() string {
+	return s.SyncStatus
+}
+
+// GetHealthStatus returns the value of HealthStatus.
+func (s *Application) GetHealthStatus() string {
+	return s.HealthStatus
+}
+
+// GetSyncRevision returns the value of SyncRevision.
+func (s *Application) GetSyncRevision() OptString {
+	return s.SyncRevision
+}
+
+// GetOperationPhase returns the value of OperationPhase.
+func (s *Application) GetOperationPhase() OptString {
+	return s.OperationPhase
+}
+
+// GetOperationMessage returns the value of OperationMessage.
+func (s *Application) GetOperationMessage() OptString {
+	return s.OperationMessage
+}
+
+// GetLastSyncedAt returns the value of LastSyncedAt.
+func (s *Application) GetLastSyncedAt() OptDateTime {
+	return s.LastSyncedAt
+}
+
+// GetRefreshedAt returns the value of RefreshedAt.
+func (s *Application) GetRefreshedAt() OptDateTime {
+	return s.RefreshedAt
+}
+
+// SetID sets the value of ID.
+func (s *Application) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *Application) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetHref sets the value of Href.
+func (s *Application) SetHref(val string) {
+	s.Href = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *Application) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// SetUpdatedAt sets the value of UpdatedAt.
+func (s *Application) SetUpdatedAt(val time.Time) {
+	s.UpdatedAt = val
+}
+
+// SetName sets the value of Name.
+func (s *Application) SetName(val string) {
+	s.Name = val
+}
+
+// SetSourceRepoURL sets the value of SourceRepoURL.
+func (s *Application) SetSourceRepoURL(val string) {
+	s.SourceRepoURL = val
+}
+
+// SetSourcePath sets the value of SourcePath.
+func (s *Application) SetSourcePath(val string) {
+	s.SourcePath = val
+}
+
+// SetDestinationProject sets the value of DestinationProject.
+func (s *Application) SetDestinationProject(val string) {
+	s.DestinationProject = val
+}
+
+// SetLastEditor sets the value of LastEditor.
+func (s *Application) SetLastEditor(val string) {
+	s.LastEditor = val
+}
+
+// SetConditions sets the value of Conditions.
+func (s *Application) SetConditions(val OptNilConditions) {
+	s.Conditions = val
+}
+
+// SetSourceTargetRevision sets the value of SourceTargetRevision.
+func (s *Application) SetSourceTargetRevision(val OptNilString) {
+	s.SourceTargetRevision = val
+}
+
+// SetSourceCredentialID sets the value of SourceCredentialID.
+func (s *Application) SetSourceCredentialID(val OptNilString) {
+	s.SourceCredentialID = val
+}
+
+// SetSourceKnownHosts sets the value of SourceKnownHosts.
+func (s *Application) SetSourceKnownHosts(val OptNilString) {
+	s.SourceKnownHosts = val
+}
+
+// SetDestinationAmbientURL sets the value of DestinationAmbientURL.
+func (s *Application) SetDestinationAmbientURL(val OptNilString) {
+	s.DestinationAmbientURL = val
+}
+
+// SetCredentialID sets the value of CredentialID.
+func (s *Application) SetCredentialID(val OptNilString) {
+	s.CredentialID = val
+}
+
+// SetAutoSync sets the value of AutoSync.
+func (s *Application) SetAutoSync(val OptNilBool) {
+	s.AutoSync = val
+}
+
+// SetAutoPrune sets the value of AutoPrune.
+func (s *Application) SetAutoPrune(val OptNilBool) {
+	s.AutoPrune = val
+}
+
+// SetSelfHeal sets the value of SelfHeal.
+func (s *Application) SetSelfHeal(val OptNilBool) {
+	s.SelfHeal = val
+}
+
+// SetSyncOptions sets the value of SyncOptions.
+func (s *Application) SetSyncOptions(val OptNilString) {
+	s.SyncOptions = val
+}
+
+// SetRetryLimit sets the value of RetryLimit.
+func (s *Application) SetRetryLimit(val OptNilInt32) {
+	s.RetryLimit = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *Application) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *Application) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
+// SetSyncStatus sets the value of SyncStatus.
+func (s *Application) SetSyncStatus(val string) {
+	s.SyncStatus = val
+}
+
+// SetHealthStatus sets the value of HealthStatus.
+func (s *Application) SetHealthStatus(val string) {
+	s.HealthStatus = val
+}
+
+// SetSyncRevision sets the value of SyncRevision.
+func (s *Application) SetSyncRevision(val OptString) {
+	s.SyncRevision = val
+}
+
+// SetOperationPhase sets the value of OperationPhase.
+func (s *Application) SetOperationPhase(val OptString) {
+	s.OperationPhase = val
+}
+
+// SetOperationMessage sets the value of OperationMessage.
+func (s *Application) SetOperationMessage(val OptString) {
+	s.OperationMessage = val
+}
+
+// SetLastSyncedAt sets the value of LastSyncedAt.
+func (s *Application) SetLastSyncedAt(val OptDateTime) {
+	s.LastSyncedAt = val
+}
+
+// SetRefreshedAt sets the value of RefreshedAt.
+func (s *Application) SetRefreshedAt(val OptDateTime) {
+	s.RefreshedAt = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApplicationCreate
+type ApplicationCreate struct {
+	// The server chooses ids.
+	ID OptNilString `json:"id"`
+	// Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name string `json:"name"`
+	// The git repository, over HTTPS or SSH.
+	SourceRepoURL string `json:"source_repo_url"`
+	// The repository's directory with the kustomization.
+	SourcePath string `json:"source_path"`
+	// The project to sync to.
+	DestinationProject string `json:"destination_project"`
+	// A branch, a tag or a commit. The default is main.
+	SourceTargetRevision OptNilString `json:"source_target_revision"`
+	// A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID OptNilString `json:"source_credential_id"`
+	// For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts OptNilString `json:"source_known_hosts"`
+	// Another server to sync to.
+	DestinationAmbientURL OptNilString `json:"destination_ambient_url"`
+	// An ambient credential of yours for that server.
+	CredentialID OptNilString `json:"credential_id"`
+	// Syncs when git changes.
+	AutoSync OptNilBool `json:"auto_sync"`
+	// Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune OptNilBool `json:"auto_prune"`
+	// Syncs when the destination has drifted.
+	SelfHeal OptNilBool `json:"self_heal"`
+	// CreateProject=true creates the destination project.
+	SyncOptions OptNilString `json:"sync_options"`
+	// How often a failed sync is tried again. The default is 3.
+	RetryLimit  OptNilInt32     `json:"retry_limit"`
+	Labels      OptNilStringMap `json:"labels"`
+	Annotations OptNilStringMap `json:"annotations"`
+}
+
+// GetID returns the value of ID.
+func (s *ApplicationCreate) GetID() OptNilString {
+	return s.ID
+}
+
+// GetName returns the value of Name.
+func (s *ApplicationCreate) GetName() string {
+	return s.Name
+}
+
+// GetSourceRepoURL returns the value of SourceRepoURL.
+func (s *ApplicationCreate) GetSourceRepoURL() string {
+	return s.SourceRepoURL
+}
+
+// GetSourcePath returns the value of SourcePath.
+func (s *ApplicationCreate) GetSourcePath() string {
+	return s.SourcePath
+}
+
+// GetDestinationProject returns the value of DestinationProject.
+func (s *ApplicationCreate) GetDestinationProject() string {
+	return s.DestinationProject
+}
+
+// GetSourceTargetRevision returns the value of SourceTargetRevision.
+func (s *ApplicationCreate) GetSourceTargetRevision() OptNilString {
+	return s.SourceTargetRevision
+}
+
+// GetSourceCredentialID returns the value of SourceCredentialID.
+func (s *ApplicationCreate) GetSourceCredentialID() OptNilString {
+	return s.SourceCredentialID
+}
+
+// GetSourceKnownHosts returns the value of SourceKnownHosts.
+func (s *ApplicationCreate) GetSourceKnownHosts() OptNilString {
+	return s.SourceKnownHosts
+}
+
+// GetDestinationAmbientURL returns the value of DestinationAmbientURL.
+func (s *ApplicationCreate) GetDestinationAmbientURL() OptNilString {
+	return s.DestinationAmbientURL
+}
+
+// GetCredentialID returns the value of CredentialID.
+func (s *ApplicationCreate) GetCredentialID() OptNilString {
+	return s.CredentialID
+}
+
+// GetAutoSync returns the value of AutoSync.
+func (s *ApplicationCreate) GetAutoSync() OptNilBool {
+	return s.AutoSync
+}
+
+// GetAutoPrune returns the value of AutoPrune.
+func (s *ApplicationCreate) GetAutoPrune() OptNilBool {
+	return s.AutoPrune
+}
+
+// GetSelfHeal returns the value of SelfHeal.
+func (s *ApplicationCreate) GetSelfHeal() OptNilBool {
+	return s.SelfHeal
+}
+
+// GetSyncOptions returns the value of SyncOptions.
+func (s *ApplicationCreate) GetSyncOptions() OptNilString {
+	return s.SyncOptions
+}
+
+// GetRetryLimit returns the value of RetryLimit.
+func (s *ApplicationCreate) GetRetryLimit() OptNilInt32 {
+	return s.RetryLimit
+}
+
+// GetLabels returns the value of Labels.
+func (s *ApplicationCreate) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *ApplicationCreate) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// SetID sets the value of ID.
+func (s *ApplicationCreate) SetID(val OptNilString) {
+	s.ID = val
+}
+
+// SetName sets the value of Name.
+func (s *ApplicationCreate) SetName(val string) {
+	s.Name = val
+}
+
+// SetSourceRepoURL sets the value of SourceRepoURL.
+func (s *ApplicationCreate) SetSourceRepoURL(val string) {
+	s.SourceRepoURL = val
+}
+
+// SetSourcePath sets the value of SourcePath.
+func (s *ApplicationCreate) SetSourcePath(val string) {
+	s.SourcePath = val
+}
+
+// SetDestinationProject sets the value of DestinationProject.
+func (s *ApplicationCreate) SetDestinationProject(val string) {
+	s.DestinationProject = val
+}
+
+// SetSourceTargetRevision sets the value of SourceTargetRevision.
+func (s *ApplicationCreate) SetSourceTargetRevision(val OptNilString) {
+	s.SourceTargetRevision = val
+}
+
+// SetSourceCredentialID sets the value of SourceCredentialID.
+func (s *ApplicationCreate) SetSourceCredentialID(val OptNilString) {
+	s.SourceCredentialID = val
+}
+
+// SetSourceKnownHosts sets the value of SourceKnownHosts.
+func (s *ApplicationCreate) SetSourceKnownHosts(val OptNilString) {
+	s.SourceKnownHosts = val
+}
+
+// SetDestinationAmbientURL sets the value of DestinationAmbientURL.
+func (s *ApplicationCreate) SetDestinationAmbientURL(val OptNilString) {
+	s.DestinationAmbientURL = val
+}
+
+// SetCredentialID sets the value of CredentialID.
+func (s *ApplicationCreate) SetCredentialID(val OptNilString) {
+	s.CredentialID = val
+}
+
+// SetAutoSync sets the value of AutoSync.
+func (s *ApplicationCreate) SetAutoSync(val OptNilBool) {
+	s.AutoSync = val
+}
+
+// SetAutoPrune sets the value of AutoPrune.
+func (s *ApplicationCreate) SetAutoPrune(val OptNilBool) {
+	s.AutoPrune = val
+}
+
+// SetSelfHeal sets the value of SelfHeal.
+func (s *ApplicationCreate) SetSelfHeal(val OptNilBool) {
+	s.SelfHeal = val
+}
+
+// SetSyncOptions sets the value of SyncOptions.
+func (s *ApplicationCreate) SetSyncOptions(val OptNilString) {
+	s.SyncOptions = val
+}
+
+// SetRetryLimit sets the value of RetryLimit.
+func (s *ApplicationCreate) SetRetryLimit(val OptNilInt32) {
+	s.RetryLimit = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *ApplicationCreate) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *ApplicationCreate) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApplicationList
+type ApplicationList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32         `json:"total"`
+	Items []Application `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ApplicationList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *ApplicationList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *ApplicationList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *ApplicationList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *ApplicationList) GetItems() []Application {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *ApplicationList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *ApplicationList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *ApplicationList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *ApplicationList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *ApplicationList) SetItems(val []Application) {
+	s.Items = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApplicationPatch
+type ApplicationPatch struct {
+	LabelChanges      OptNilChanges `json:"label_changes"`
+	AnnotationChanges OptNilChanges `json:"annotation_changes"`
+	// Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name OptString `json:"name"`
+	// The git repository, over HTTPS or SSH.
+	SourceRepoURL OptString `json:"source_repo_url"`
+	// The repository's directory with the kustomization.
+	SourcePath OptString `json:"source_path"`
+	// The project to sync to.
+	DestinationProject OptString `json:"destination_project"`
+	// A branch, a tag or a commit. The default is main.
+	SourceTargetRevision OptNilString `json:"source_target_revision"`
+	// A github, gitlab or ssh credential of yours, for a private repository.
+	SourceCredentialID OptNilString `json:"source_credential_id"`
+	// For SSH, the host's keys as ssh-keyscan prints them.
+	SourceKnownHosts OptNilString `json:"source_known_hosts"`
+	// Another server to sync to.
+	DestinationAmbientURL OptNilString `json:"destination_ambient_url"`
+	// An ambient credential of yours for that server.
+	CredentialID OptNilString `json:"credential_id"`
+	// Syncs when git changes.
+	AutoSync OptNilBool `json:"auto_sync"`
+	// Deletes what it manages once git no longer has it, but never a project.
+	AutoPrune OptNilBool `json:"auto_prune"`
+	// Syncs when the destination has drifted.
+	SelfHeal OptNilBool `json:"self_heal"`
+	// CreateProject=true creates the destination project.
+	SyncOptions OptNilString `json:"sync_options"`
+	// How often a failed sync is tried again. The default is 3.
+	RetryLimit  OptNilInt32     `json:"retry_limit"`
+	Labels      OptNilStringMap `json:"labels"`
+	Annotations OptNilStringMap `json:"annotations"`
+	// Running asks for a sync.
+	OperationPhase OptString `json:"operation_phase"`
+	// Unknown asks for a refresh.
+	SyncStatus OptString `json:"sync_status"`
+}
+
+// GetLabelChanges returns the value of LabelChanges.
+func (s *ApplicationPatch) GetLabelChanges() OptNilChanges {
+	return s.LabelChanges
+}
+
+// GetAnnotationChanges returns the value of AnnotationChanges.
+func (s *ApplicationPatch) GetAnnotationChanges() OptNilChanges {
+	return s.AnnotationChanges
+}
+
+// GetName returns the value of Name.
+func (s *ApplicationPatch) GetName() OptString {
+	return s.Name
+}
+
+// GetSourceRepoURL returns the value of SourceRepoURL.
+func (s *ApplicationPatch) GetSourceRepoURL() OptString {
+	return s.SourceRepoURL
+}
+
+// GetSourcePath returns the value of SourcePath.
+func (s *ApplicationPatch) GetSourcePath() OptString {
+	return s.SourcePath
+}
+
+// GetDestinationProject returns the value of DestinationProject.
+func (s *ApplicationPatch) GetDestinationProject() OptString {
+	return s.DestinationProject
+}
+
+// GetSourceTargetRevision returns the value of SourceTargetRevision.
+func (s *ApplicationPatch) GetSourceTargetRevision() OptNilString {
+	return s.SourceTargetRevision
+}
+
+// GetSourceCredentialID returns the value of SourceCredentialID.
+func (s *ApplicationPatch) GetSourceCredentialID() OptNilString {
+	return s.SourceCredentialID
+}
+
+// GetSourceKnownHosts returns the value of SourceKnownHosts.
+func (s *ApplicationPatch) GetSourceKnownHosts() OptNilString {
+	return s.SourceKnownHosts
+}
+
+// GetDestinationAmbientURL returns the value of DestinationAmbientURL.
+func (s *ApplicationPatch) GetDestinationAmbientURL() OptNilString {
+	return s.DestinationAmbientURL
+}
+
+// GetCredentialID returns the value of CredentialID.
+func (s *ApplicationPatch) GetCredentialID() OptNilString {
+	return s.CredentialID
+}
+
+// GetAutoSync returns the value of AutoSync.
+func (s *ApplicationPatch) GetAutoSync() OptNilBool {
+	return s.AutoSync
+}
+
+// GetAutoPrune returns the value of AutoPrune.
+func (s *ApplicationPatch) GetAutoPrune() OptNilBool {
+	return s.AutoPrune
+}
+
+// GetSelfHeal returns the value of SelfHeal.
+func (s *ApplicationPatch) GetSelfHeal() OptNilBool {
+	return s.SelfHeal
+}
+
+// GetSyncOptions returns the value of SyncOptions.
+func (s *ApplicationPatch) GetSyncOptions() OptNilString {
+	return s.SyncOptions
+}
+
+// GetRetryLimit returns the value of RetryLimit.
+func (s *ApplicationPatch) GetRetryLimit() OptNilInt32 {
+	return s.RetryLimit
+}
+
+// GetLabels returns the value of Labels.
+func (s *ApplicationPatch) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *ApplicationPatch) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// GetOperationPhase returns the value of OperationPhase.
+func (s *ApplicationPatch) GetOperationPhase() OptString {
+	return s.OperationPhase
+}
+
+// GetSyncStatus returns the value of SyncStatus.
+func (s *ApplicationPatch) GetSyncStatus() OptString {
+	return s.SyncStatus
+}
+
+// SetLabelChanges sets the value of LabelChanges.
+func (s *ApplicationPatch) SetLabelChanges(val OptNilChanges) {
+	s.LabelChanges = val
+}
+
+// SetAnnotationChanges sets the value of AnnotationChanges.
+func (s *ApplicationPatch) SetAnnotationChanges(val OptNilChanges) {
+	s.AnnotationChanges = val
+}
+
+// SetName sets the value of Name.
+func (s *ApplicationPatch) SetName(val OptString) {
+	s.Name = val
+}
+
+// SetSourceRepoURL sets the value of SourceRepoURL.
+func (s *ApplicationPatch) SetSourceRepoURL(val OptString) {
+	s.SourceRepoURL = val
+}
+
+// SetSourcePath sets the value of SourcePath.
+func (s *ApplicationPatch) SetSourcePath(val OptString) {
+	s.SourcePath = val
+}
+
+// SetDestinationProject sets the value of DestinationProject.
+func (s *ApplicationPatch) SetDestinationProject(val OptString) {
+	s.DestinationProject = val
+}
+
+// SetSourceTargetRevision sets the value of SourceTargetRevision.
+func (s *ApplicationPatch) SetSourceTargetRevision(val OptNilString) {
+	s.SourceTargetRevision = val
+}
+
+// SetSourceCredentialID sets the value of SourceCredentialID.
+func (s *ApplicationPatch) SetSourceCredentialID(val OptNilString) {
+	s.SourceCredentialID = val
+}
+
+// SetSourceKnownHosts sets the value of SourceKnownHosts.
+func (s *ApplicationPatch) SetSourceKnownHosts(val OptNilString) {
+	s.SourceKnownHosts = val
+}
+
+// SetDestinationAmbientURL sets the value of DestinationAmbientURL.
+func (s *ApplicationPatch) SetDestinationAmbientURL(val OptNilString) {
+	s.DestinationAmbientURL = val
+}
+
+// SetCredentialID sets the value of CredentialID.
+func (s *ApplicationPatch) SetCredentialID(val OptNilString) {
+	s.CredentialID = val
+}
+
+// SetAutoSync sets the value of AutoSync.
+func (s *ApplicationPatch) SetAutoSync(val OptNilBool) {
+	s.AutoSync = val
+}
+
+// SetAutoPrune sets the value of AutoPrune.
+func (s *ApplicationPatch) SetAutoPrune(val OptNilBool) {
+	s.AutoPrune = val
+}
+
+// SetSelfHeal sets the value of SelfHeal.
+func (s *ApplicationPatch) SetSelfHeal(val OptNilBool) {
+	s.SelfHeal = val
+}
+
+// SetSyncOptions sets the value of SyncOptions.
+func (s *ApplicationPatch) SetSyncOptions(val OptNilString) {
+	s.SyncOptions = val
+}
+
+// SetRetryLimit sets the value of RetryLimit.
+func (s *ApplicationPatch) SetRetryLimit(val OptNilInt32) {
+	s.RetryLimit = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *ApplicationPatch) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *ApplicationPatch) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
+// SetOperationPhase sets the value of OperationPhase.
+func (s *ApplicationPatch) SetOperationPhase(val OptString) {
+	s.OperationPhase = val
+}
+
+// SetSyncStatus sets the value of SyncStatus.
+func (s *ApplicationPatch) SetSyncStatus(val OptString) {
+	s.SyncStatus = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApplicationStatus
+type ApplicationStatus struct {
+	// Synced, OutOfSync or Unknown.
+	SyncStatus string `json:"sync_status"`
+	// Healthy, Degraded, Progressing or Unknown.
+	HealthStatus string `json:"health_status"`
+	// The commit of the last sync that succeeded.
+	SyncRevision OptString `json:"sync_revision"`
+	// Running, Succeeded or Failed, once it has been synced.
+	OperationPhase   OptString        `json:"operation_phase"`
+	OperationMessage OptString        `json:"operation_message"`
+	LastSyncedAt     OptDateTime      `json:"last_synced_at"`
+	RefreshedAt      OptDateTime      `json:"refreshed_at"`
+	Conditions       OptNilConditions `json:"conditions"`
+	ResourceStatus   []ResourceStatus `json:"resource_status"`
+}
+
+// GetSyncStatus returns the value of SyncStatus.
+func (s *ApplicationStatus) GetSyncStatus() string {
+	return s.SyncStatus
+}
+
+// GetHealthStatus returns the value of HealthStatus.
+func (s *ApplicationStatus) GetHealthStatus() string {
+	return s.HealthStatus
+}
+
+// GetSyncRevision returns the value of SyncRevision.
+func (s *ApplicationStatus) GetSyncRevision() OptString {
+	return s.SyncRevision
+}
+
+// GetOperationPhase returns the value of OperationPhase.
+func (s *ApplicationStatus) GetOperationPhase() OptString {
+	return s.OperationPhase
+}
+
+// GetOperationMessage returns the value of OperationMessage.
+func (s *ApplicationStatus) GetOperationMessage() OptString {
+	return s.OperationMessage
+}
+
+// GetLastSyncedAt returns the value of LastSyncedAt.
+func (s *ApplicationStatus) GetLastSyncedAt() OptDateTime {
+	return s.LastSyncedAt
+}
+
+// GetRefreshedAt returns the value of RefreshedAt.
+func (s *ApplicationStatus) GetRefreshedAt() OptDateTime {
+	return s.RefreshedAt
+}
+
+// GetConditions returns the value of Conditions.
+func (s *ApplicationStatus) GetConditions() OptNilConditions {
+	return s.Conditions
+}
+
+// GetResourceStatus returns the value of ResourceStatus.
+func (s *ApplicationStatus) GetResourceStatus() []ResourceStatus {
+	return s.ResourceStatus
+}
+
+// SetSyncStatus sets the value of SyncStatus.
+func (s *ApplicationStatus) SetSyncStatus(val string) {
+	s.SyncStatus = val
+}
+
+// SetHealthStatus sets the value of HealthStatus.
+func (s *ApplicationStatus) SetHealthStatus(val string) {
+	s.HealthStatus = val
+}
+
+// SetSyncRevision sets the value of SyncRevision.
+func (s *ApplicationStatus) SetSyncRevision(val OptString) {
+	s.SyncRevision = val
+}
+
+// SetOperationPhase sets the value of OperationPhase.
+func (s *ApplicationStatus) SetOperationPhase(val OptString) {
+	s.OperationPhase = val
+}
+
+// SetOperationMessage sets the value of OperationMessage.
+func (s *ApplicationStatus) SetOperationMessage(val OptString) {
+	s.OperationMessage = val
+}
+
+// SetLastSyncedAt sets the value of LastSyncedAt.
+func (s *ApplicationStatus) SetLastSyncedAt(val OptDateTime) {
+	s.LastSyncedAt = val
+}
+
+// SetRefreshedAt sets the value of RefreshedAt.
+func (s *ApplicationStatus) SetRefreshedAt(val OptDateTime) {
+	s.RefreshedAt = val
+}
+
+// SetConditions sets the value of Conditions.
+func (s *ApplicationStatus) SetConditions(val OptNilConditions) {
+	s.Conditions = val
+}
+
+// SetResourceStatus sets the value of ResourceStatus.
+func (s *ApplicationStatus) SetResourceStatus(val []ResourceStatus) {
+	s.ResourceStatus = val
+}
+
+// Ref: #/components/schemas/ApplicationSync
+type ApplicationSync struct {
+	ID   string `json:"id"`
+	Kind string `json:"kind"`
+	// Manual, commit or drift.
+	Trigger string `json:"trigger"`
+	// The user with whose rights it ran.
+	Actor        string      `json:"actor"`
+	Revision     OptString   `json:"revision"`
+	Prune        OptBool     `json:"prune"`
+	PruneProject OptBool     `json:"prune_project"`
+	Attempts     int32       `json:"attempts"`
+	Phase        string      `json:"phase"`
+	Message      OptString   `json:"message"`
+	CreatedAt    time.Time   `json:"created_at"`
+	FinishedAt   OptDateTime `json:"finished_at"`
+}
+
+// GetID returns the value of ID.
+func (s *ApplicationSync) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *ApplicationSync) GetKind() string {
+	return s.Kind
+}
+
+// GetTrigger returns the value of Trigger.
+func (s *ApplicationSync) GetTrigger() string {
+	return s.Trigger
+}
+
+// GetActor returns the value of Actor.
+func (s *ApplicationSync) GetActor() string {
+	return s.Actor
+}
+
+// GetRevision returns the value of Revision.
+func (s *ApplicationSync) GetRevision() OptString {
+	return s.Revision
+}
+
+// GetPrune returns the value of Prune.
+func (s *ApplicationSync) GetPrune() OptBool {
+	return s.Prune
+}
+
+// GetPruneProject returns the value of PruneProject.
+func (s *ApplicationSync) GetPruneProject() OptBool {
+	return s.PruneProject
+}
+
+// GetAttempts returns the value of Attempts.
+func (s *ApplicationSync) GetAttempts() int32 {
+	return s.Attempts
+}
+
+// GetPhase returns the value of Phase.
+func (s *ApplicationSync) GetPhase() string {
+	return s.Phase
+}
+
+// GetMessage returns the value of Message.
+func (s *ApplicationSync) GetMessage() OptString {
+	return s.Message
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *ApplicationSync) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// GetFinishedAt returns the value of FinishedAt.
+func (s *ApplicationSync) GetFinishedAt() OptDateTime {
+	return s.FinishedAt
+}
+
+// SetID sets the value of ID.
+func (s *ApplicationSync) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *ApplicationSync) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetTrigger sets the value of Trigger.
+func (s *ApplicationSync) SetTrigger(val string) {
+	s.Trigger = val
+}
+
+// SetActor sets the value of Actor.
+func (s *ApplicationSync) SetActor(val string) {
+	s.Actor = val
+}
+
+// SetRevision sets the value of Revision.
+func (s *ApplicationSync) SetRevision(val OptString) {
+	s.Revision = val
+}
+
+// SetPrune sets the value of Prune.
+func (s *ApplicationSync) SetPrune(val OptBool) {
+	s.Prune = val
+}
+
+// SetPruneProject sets the value of PruneProject.
+func (s *ApplicationSync) SetPruneProject(val OptBool) {
+	s.PruneProject = val
+}
+
+// SetAttempts sets the value of Attempts.
+func (s *ApplicationSync) SetAttempts(val int32) {
+	s.Attempts = val
+}
+
+// SetPhase sets the value of Phase.
+func (s *ApplicationSync) SetPhase(val string) {
+	s.Phase = val
+}
+
+// SetMessage sets the value of Message.
+func (s *ApplicationSync) SetMessage(val OptString) {
+	s.Message = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *ApplicationSync) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// SetFinishedAt sets the value of FinishedAt.
+func (s *ApplicationSync) SetFinishedAt(val OptDateTime) {
+	s.FinishedAt = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApplicationSyncList
+type ApplicationSyncList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32             `json:"total"`
+	Items []ApplicationSync `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ApplicationSyncList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *ApplicationSyncList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *ApplicationSyncList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *ApplicationSyncList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *ApplicationSyncList) GetItems() []ApplicationSync {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *ApplicationSyncList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *ApplicationSyncList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *ApplicationSyncList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *ApplicationSyncList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *ApplicationSyncList) SetItems(val []ApplicationSync) {
+	s.Items = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/Approval
+type Approval struct {
+	ID        string    `json:"id"`
+	Kind      string    `json:"kind"`
+	Href      string    `json:"href"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	ProjectID string    `json:"project_id"`
+	AgentID   OptString `json:"agent_id"`
+	SessionID string    `json:"session_id"`
+	// AskUserQuestion if the agent asks a question.
+	ToolName string `json:"tool_name"`
+	// The whole input, as JSON.
+	ToolInput string `json:"tool_input"`
+	// The start of its command, path or question.
+	Summary string `json:"summary"`
+	// Why it needs a person.
+	Reason string         `json:"reason"`
+	Status ApprovalStatus `json:"status"`
+	// What the agent is told with the decision.
+	Message   OptString   `json:"message"`
+	Answers   OptAnswers  `json:"answers"`
+	DecidedBy OptString   `json:"decided_by"`
+	DecidedAt OptDateTime `json:"decided_at"`
+	// It has had its effect, or can have none any more.
+	Closed    bool      `json:"closed"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// GetID returns the value of ID.
+func (s *Approval) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *Approval) GetKind() string {
+	return s.Kind
+}
+
+// GetHref returns the value of Href.
+func (s *Approval) GetHref() string {
+	return s.Href
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *Approval) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// GetUpdatedAt returns the value of UpdatedAt.
+func (s *Approval) GetUpdatedAt() time.Time {
+	return s.UpdatedAt
+}
+
+// GetProjectID returns the value of ProjectID.
+func (s *Approval) GetProjectID() string {
+	return s.ProjectID
+}
+
+// GetAgentID returns the value of AgentID.
+func (s *Approval) GetAgentID() OptString {
+	return s.AgentID
+}
+
+// GetSessionID returns the value of SessionID.
+func (s *Approval) GetSessionID() string {
+	return s.SessionID
+}
+
+// GetToolName returns the value of ToolName.
+func (s *Approval) GetToolName() string {
+	return s.ToolName
+}
+
+// GetToolInput returns the value of ToolInput.
+func (s *Approval) GetToolInput() string {
+	return s.ToolInput
+}
+
+// GetSummary returns the value of Summary.
+func (s *Approval) GetSummary() string {
+	return s.Summary
+}
+
+// GetReason returns the value of Reason.
+func (s *Approval) GetReason() string {
+	return s.Reason
+}
+
+// GetStatus returns the value of Status.
+func (s *Approval) GetStatus() ApprovalStatus {
+	return s.Status
+}
+
+// GetMessage returns the value of Message.
+func (s *Approval) GetMessage() OptString {
+	return s.Message
+}
+
+// GetAnswers returns the value of Answers.
+func (s *Approval) GetAnswers() OptAnswers {
+	return s.Answers
+}
+
+// GetDecidedBy returns the value of DecidedBy.
+func (s *Approval) GetDecidedBy() OptString {
+	return s.DecidedBy
+}
+
+// GetDecidedAt returns the value of DecidedAt.
+func (s *Approval) GetDecidedAt() OptDateTime {
+	return s.DecidedAt
+}
+
+// GetClosed returns the value of Closed.
+func (s *Approval) GetClosed() bool {
+	return s.Closed
+}
+
+// GetExpiresAt returns the value of ExpiresAt.
+func (s *Approval) GetExpiresAt() time.Time {
+	return s.ExpiresAt
+}
+
+// SetID sets the value of ID.
+func (s *Approval) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *Approval) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetHref sets the value of Href.
+func (s *Approval) SetHref(val string) {
+	s.Href = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *Approval) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// SetUpdatedAt sets the value of UpdatedAt.
+func (s *Approval) SetUpdatedAt(val time.Time) {
+	s.UpdatedAt = val
+}
+
+// SetProjectID sets the value of ProjectID.
+func (s *Approval) SetProjectID(val string) {
+	s.ProjectID = val
+}
+
+// SetAgentID sets the value of AgentID.
+func (s *Approval) SetAgentID(val OptString) {
+	s.AgentID = val
+}
+
+// SetSessionID sets the value of SessionID.
+func (s *Approval) SetSessionID(val string) {
+	s.SessionID = val
+}
+
+// SetToolName sets the value of ToolName.
+func (s *Approval) SetToolName(val string) {
+	s.ToolName = val
+}
+
+// SetToolInput sets the value of ToolInput.
+func (s *Approval) SetToolInput(val string) {
+	s.ToolInput = val
+}
+
+// SetSummary sets the value of Summary.
+func (s *Approval) SetSummary(val string) {
+	s.Summary = val
+}
+
+// SetReason sets the value of Reason.
+func (s *Approval) SetReason(val string) {
+	s.Reason = val
+}
+
+// SetStatus sets the value of Status.
+func (s *Approval) SetStatus(val ApprovalStatus) {
+	s.Status = val
+}
+
+// SetMessage sets the value of Message.
+func (s *Approval) SetMessage(val OptString) {
+	s.Message = val
+}
+
+// SetAnswers sets the value of Answers.
+func (s *Approval) SetAnswers(val OptAnswers) {
+	s.Answers = val
+}
+
+// SetDecidedBy sets the value of DecidedBy.
+func (s *Approval) SetDecidedBy(val OptString) {
+	s.DecidedBy = val
+}
+
+// SetDecidedAt sets the value of DecidedAt.
+func (s *Approval) SetDecidedAt(val OptDateTime) {
+	s.DecidedAt = val
+}
+
+// SetClosed sets the value of Closed.
+func (s *Approval) SetClosed(val bool) {
+	s.Closed = val
+}
+
+// SetExpiresAt sets the value of ExpiresAt.
+func (s *Approval) SetExpiresAt(val time.Time) {
+	s.ExpiresAt = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ApprovalList
+type ApprovalList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32      `json:"total"`
+	Items []Approval `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ApprovalList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *ApprovalList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *ApprovalList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *ApprovalList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *ApprovalList) GetItems() []Approval {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *ApprovalList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *ApprovalList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *ApprovalList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *ApprovalList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *ApprovalList) SetItems(val []Approval) {
+	s.Items = val
+}
+
+// One is withdrawn when its turn or its session ends first.
+// Ref: #/components/schemas/ApprovalStatus
+type ApprovalStatus string
+
+const (
+	ApprovalStatusPending   ApprovalStatus = "pending"
+	ApprovalStatusApproved  ApprovalStatus = "approved"
+	ApprovalStatusDenied    ApprovalStatus = "denied"
+	ApprovalStatusExpired   ApprovalStatus = "expired"
+	ApprovalStatusWithdrawn ApprovalStatus = "withdrawn"
+)
+
+// AllValues returns all ApprovalStatus values.
+func (ApprovalStatus) AllValues() []ApprovalStatus {
+	return []ApprovalStatus{
+		ApprovalStatusPending,
+		ApprovalStatusApproved,
+		ApprovalStatusDenied,
+		ApprovalStatusExpired,
+		ApprovalStatusWithdrawn,
+	}
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (s ApprovalStatus) MarshalText() ([]byte, error) {
+	switch s {
+	case ApprovalStatusPending:
+		return []byte(s), nil
+	case ApprovalStatusApproved:
+		return []byte(s), nil
+	case ApprovalStatusDenied:
+		return []byte(s), nil
+	case ApprovalStatusExpired:
+		return []byte(s), nil
+	case ApprovalStatusWithdrawn:
+		return []byte(s), nil
+	default:
+		return nil, errors.Errorf("invalid value: %q", s)
+	}
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *ApprovalStatus) UnmarshalText(data []byte) error {
+	switch ApprovalStatus(data) {
+	case ApprovalStatusPending:
+		*s = ApprovalStatusPending
+		return nil
+	case ApprovalStatusApproved:
+		*s = ApprovalStatusApproved
+		return nil
+	case ApprovalStatusDenied:
+		*s = ApprovalStatusDenied
+		return nil
+	case ApprovalStatusExpired:
+		*s = ApprovalStatusExpired
+		return nil
+	case ApprovalStatusWithdrawn:
+		*s = ApprovalStatusWithdrawn
+		return nil
+	default:
+		return errors.Errorf("invalid value: %q", data)
+	}
 }
 
 // Ref: #/components/schemas/AuditEvent
@@ -1573,8 +3317,10 @@ func (s *AuditEventList) SetItems(val []AuditEvent) {
 type AuthConfig struct {
 	Kind   string    `json:"kind"`
 	Issuer OptString `json:"issuer"`
-	// The public client that acpctl signs in with.
+	// The public client that acpctl and the console sign in with.
 	ClientID OptString `json:"client_id"`
+	// Where a browser signs in. It is absent until the server has reached the issuer.
+	AuthorizationEndpoint OptString `json:"authorization_endpoint"`
 }
 
 // GetKind returns the value of Kind.
@@ -1592,6 +3338,11 @@ func (s *AuthConfig) GetClientID() OptString {
 	return s.ClientID
 }
 
+// GetAuthorizationEndpoint returns the value of AuthorizationEndpoint.
+func (s *AuthConfig) GetAuthorizationEndpoint() OptString {
+	return s.AuthorizationEndpoint
+}
+
 // SetKind sets the value of Kind.
 func (s *AuthConfig) SetKind(val string) {
 	s.Kind = val
@@ -1607,6 +3358,30 @@ func (s *AuthConfig) SetClientID(val OptString) {
 	s.ClientID = val
 }
 
+// SetAuthorizationEndpoint sets the value of AuthorizationEndpoint.
+func (s *AuthConfig) SetAuthorizationEndpoint(val OptString) {
+	s.AuthorizationEndpoint = val
+}
+
+type BudgetUSD float64
+
+// Ref: #/components/schemas/Comparison
+type Comparison struct {
+	Same bool `json:"same"`
+}
+
+// GetSame returns the value of Same.
+func (s *Comparison) GetSame() bool {
+	return s.Same
+}
+
+// SetSame sets the value of Same.
+func (s *Comparison) SetSame(val bool) {
+	s.Same = val
+}
+
+type Count int64
+
 // Merged schema.
 // Ref: #/components/schemas/Credential
 type Credential struct {
@@ -1617,6 +3392,8 @@ type Credential struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	Name      string    `json:"name"`
 	Provider  Provider  `json:"provider"`
+	// It came from OAuth, and the server keeps it fresh.
+	OAuth OptBool `json:"oauth"`
 	// What the credential is for.
 	Description OptNilString `json:"description"`
 	// The service's address, if it is not the provider's public one.
@@ -1660,6 +3437,11 @@ func (s *Credential) GetName() string {
 // GetProvider returns the value of Provider.
 func (s *Credential) GetProvider() Provider {
 	return s.Provider
+}
+
+// GetOAuth returns the value of OAuth.
+func (s *Credential) GetOAuth() OptBool {
+	return s.OAuth
 }
 
 // GetDescription returns the value of Description.
@@ -1720,6 +3502,11 @@ func (s *Credential) SetName(val string) {
 // SetProvider sets the value of Provider.
 func (s *Credential) SetProvider(val Provider) {
 	s.Provider = val
+}
+
+// SetOAuth sets the value of OAuth.
+func (s *Credential) SetOAuth(val OptBool) {
+	s.OAuth = val
 }
 
 // SetDescription sets the value of Description.
@@ -2039,13 +3826,33 @@ func (s *CredentialPatch) SetAnnotationChanges(val OptNilChanges) {
 	s.AnnotationChanges = val
 }
 
+// Ref: #/components/schemas/CredentialSecret
+type CredentialSecret struct {
+	// The secret: a token, a service account's JSON or a kubeconfig.
+	Token OptNilString `json:"token"`
+}
+
+// GetToken returns the value of Token.
+func (s *CredentialSecret) GetToken() OptNilString {
+	return s.Token
+}
+
+// SetToken sets the value of Token.
+func (s *CredentialSecret) SetToken(val OptNilString) {
+	s.Token = val
+}
+
 // Ref: #/components/schemas/CredentialToken
 type CredentialToken struct {
-	CredentialID string    `json:"credential_id"`
-	Provider     Provider  `json:"provider"`
-	Token        string    `json:"token"`
-	URL          OptString `json:"url"`
-	Email        OptString `json:"email"`
+	CredentialID string   `json:"credential_id"`
+	Provider     Provider `json:"provider"`
+	Token        string   `json:"token"`
+	// Changes whenever the credential does.
+	Version OptString `json:"version"`
+	// The token is an OAuth access token.
+	OAuth OptBool   `json:"oauth"`
+	URL   OptString `json:"url"`
+	Email OptString `json:"email"`
 }
 
 // GetCredentialID returns the value of CredentialID.
@@ -2061,6 +3868,16 @@ func (s *CredentialToken) GetProvider() Provider {
 // GetToken returns the value of Token.
 func (s *CredentialToken) GetToken() string {
 	return s.Token
+}
+
+// GetVersion returns the value of Version.
+func (s *CredentialToken) GetVersion() OptString {
+	return s.Version
+}
+
+// GetOAuth returns the value of OAuth.
+func (s *CredentialToken) GetOAuth() OptBool {
+	return s.OAuth
 }
 
 // GetURL returns the value of URL.
@@ -2088,6 +3905,16 @@ func (s *CredentialToken) SetToken(val string) {
 	s.Token = val
 }
 
+// SetVersion sets the value of Version.
+func (s *CredentialToken) SetVersion(val OptString) {
+	s.Version = val
+}
+
+// SetOAuth sets the value of OAuth.
+func (s *CredentialToken) SetOAuth(val OptBool) {
+	s.OAuth = val
+}
+
 // SetURL sets the value of URL.
 func (s *CredentialToken) SetURL(val OptString) {
 	s.URL = val
@@ -2098,11 +3925,57 @@ func (s *CredentialToken) SetEmail(val OptString) {
 	s.Email = val
 }
 
+// Ref: #/components/schemas/Decision
+type Decision struct {
+	// Why you deny it, or the answer to a question.
+	Message OptString  `json:"message"`
+	Answers OptAnswers `json:"answers"`
+}
+
+// GetMessage returns the value of Message.
+func (s *Decision) GetMessage() OptString {
+	return s.Message
+}
+
+// GetAnswers returns the value of Answers.
+func (s *Decision) GetAnswers() OptAnswers {
+	return s.Answers
+}
+
+// SetMessage sets the value of Message.
+func (s *Decision) SetMessage(val OptString) {
+	s.Message = val
+}
+
+// SetAnswers sets the value of Answers.
+func (s *Decision) SetAnswers(val OptAnswers) {
+	s.Answers = val
+}
+
+// Ref: #/components/schemas/Delegation
+type Delegation struct {
+	// The task.
+	Prompt string `json:"prompt"`
+}
+
+// GetPrompt returns the value of Prompt.
+func (s *Delegation) GetPrompt() string {
+	return s.Prompt
+}
+
+// SetPrompt sets the value of Prompt.
+func (s *Delegation) SetPrompt(val string) {
+	s.Prompt = val
+}
+
 // DeleteAPITokenNoContent is response for DeleteAPIToken operation.
 type DeleteAPITokenNoContent struct{}
 
 // DeleteAgentNoContent is response for DeleteAgent operation.
 type DeleteAgentNoContent struct{}
+
+// DeleteApplicationNoContent is response for DeleteApplication operation.
+type DeleteApplicationNoContent struct{}
 
 // DeleteCredentialNoContent is response for DeleteCredential operation.
 type DeleteCredentialNoContent struct{}
@@ -2121,6 +3994,9 @@ type DeleteRoleBindingNoContent struct{}
 
 // DeleteRoleNoContent is response for DeleteRole operation.
 type DeleteRoleNoContent struct{}
+
+// DeleteScheduledSessionNoContent is response for DeleteScheduledSession operation.
+type DeleteScheduledSessionNoContent struct{}
 
 // DeleteSessionNoContent is response for DeleteSession operation.
 type DeleteSessionNoContent struct{}
@@ -2181,6 +4057,21 @@ func (s *DeletedSession) SetID(val string) {
 // SetDeletedAt sets the value of DeletedAt.
 func (s *DeletedSession) SetDeletedAt(val time.Time) {
 	s.DeletedAt = val
+}
+
+// Ref: #/components/schemas/Done
+type Done struct {
+	Message string `json:"message"`
+}
+
+// GetMessage returns the value of Message.
+func (s *Done) GetMessage() string {
+	return s.Message
+}
+
+// SetMessage sets the value of Message.
+func (s *Done) SetMessage(val string) {
+	s.Message = val
 }
 
 // Ref: #/components/schemas/Error
@@ -2549,6 +4440,43 @@ func (s *FeedbackResult) SetEvent(val FeedbackEvent) {
 	s.Event = val
 }
 
+// Ref: #/components/schemas/FieldDiff
+type FieldDiff struct {
+	Field   string `json:"field"`
+	Live    string `json:"live"`
+	Desired string `json:"desired"`
+}
+
+// GetField returns the value of Field.
+func (s *FieldDiff) GetField() string {
+	return s.Field
+}
+
+// GetLive returns the value of Live.
+func (s *FieldDiff) GetLive() string {
+	return s.Live
+}
+
+// GetDesired returns the value of Desired.
+func (s *FieldDiff) GetDesired() string {
+	return s.Desired
+}
+
+// SetField sets the value of Field.
+func (s *FieldDiff) SetField(val string) {
+	s.Field = val
+}
+
+// SetLive sets the value of Live.
+func (s *FieldDiff) SetLive(val string) {
+	s.Live = val
+}
+
+// SetDesired sets the value of Desired.
+func (s *FieldDiff) SetDesired(val string) {
+	s.Desired = val
+}
+
 type GetStagedFileOK struct {
 	Data io.Reader
 }
@@ -2561,6 +4489,75 @@ func (s GetStagedFileOK) Read(p []byte) (n int, err error) {
 		return 0, io.EOF
 	}
 	return s.Data.Read(p)
+}
+
+type GetUsageByItem string
+
+const (
+	GetUsageByItemProject  GetUsageByItem = "project"
+	GetUsageByItemAgent    GetUsageByItem = "agent"
+	GetUsageByItemSchedule GetUsageByItem = "schedule"
+	GetUsageByItemSession  GetUsageByItem = "session"
+	GetUsageByItemModel    GetUsageByItem = "model"
+	GetUsageByItemDay      GetUsageByItem = "day"
+)
+
+// AllValues returns all GetUsageByItem values.
+func (GetUsageByItem) AllValues() []GetUsageByItem {
+	return []GetUsageByItem{
+		GetUsageByItemProject,
+		GetUsageByItemAgent,
+		GetUsageByItemSchedule,
+		GetUsageByItemSession,
+		GetUsageByItemModel,
+		GetUsageByItemDay,
+	}
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (s GetUsageByItem) MarshalText() ([]byte, error) {
+	switch s {
+	case GetUsageByItemProject:
+		return []byte(s), nil
+	case GetUsageByItemAgent:
+		return []byte(s), nil
+	case GetUsageByItemSchedule:
+		return []byte(s), nil
+	case GetUsageByItemSession:
+		return []byte(s), nil
+	case GetUsageByItemModel:
+		return []byte(s), nil
+	case GetUsageByItemDay:
+		return []byte(s), nil
+	default:
+		return nil, errors.Errorf("invalid value: %q", s)
+	}
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *GetUsageByItem) UnmarshalText(data []byte) error {
+	switch GetUsageByItem(data) {
+	case GetUsageByItemProject:
+		*s = GetUsageByItemProject
+		return nil
+	case GetUsageByItemAgent:
+		*s = GetUsageByItemAgent
+		return nil
+	case GetUsageByItemSchedule:
+		*s = GetUsageByItemSchedule
+		return nil
+	case GetUsageByItemSession:
+		*s = GetUsageByItemSession
+		return nil
+	case GetUsageByItemModel:
+		*s = GetUsageByItemModel
+		return nil
+	case GetUsageByItemDay:
+		*s = GetUsageByItemDay
+		return nil
+	default:
+		return errors.Errorf("invalid value: %q", data)
+	}
 }
 
 // Ref: #/components/schemas/HeldRole
@@ -2634,6 +4631,13 @@ type HomeAgent struct {
 	InboxUnreadCount int32     `json:"inbox_unread_count"`
 	// The first line of its description.
 	Summary OptString `json:"summary"`
+	// What that session waits for, if anything.
+	WaitingFor OptString `json:"waiting_for"`
+	// Whether that session is in the middle of a turn.
+	Working      OptBool     `json:"working"`
+	LastActiveAt OptDateTime `json:"last_active_at"`
+	// What it has spent since midnight UTC, if you may read its sessions.
+	CostTodayUsd OptFloat64 `json:"cost_today_usd"`
 }
 
 // GetAgentID returns the value of AgentID.
@@ -2666,6 +4670,26 @@ func (s *HomeAgent) GetSummary() OptString {
 	return s.Summary
 }
 
+// GetWaitingFor returns the value of WaitingFor.
+func (s *HomeAgent) GetWaitingFor() OptString {
+	return s.WaitingFor
+}
+
+// GetWorking returns the value of Working.
+func (s *HomeAgent) GetWorking() OptBool {
+	return s.Working
+}
+
+// GetLastActiveAt returns the value of LastActiveAt.
+func (s *HomeAgent) GetLastActiveAt() OptDateTime {
+	return s.LastActiveAt
+}
+
+// GetCostTodayUsd returns the value of CostTodayUsd.
+func (s *HomeAgent) GetCostTodayUsd() OptFloat64 {
+	return s.CostTodayUsd
+}
+
 // SetAgentID sets the value of AgentID.
 func (s *HomeAgent) SetAgentID(val string) {
 	s.AgentID = val
@@ -2694,6 +4718,26 @@ func (s *HomeAgent) SetInboxUnreadCount(val int32) {
 // SetSummary sets the value of Summary.
 func (s *HomeAgent) SetSummary(val OptString) {
 	s.Summary = val
+}
+
+// SetWaitingFor sets the value of WaitingFor.
+func (s *HomeAgent) SetWaitingFor(val OptString) {
+	s.WaitingFor = val
+}
+
+// SetWorking sets the value of Working.
+func (s *HomeAgent) SetWorking(val OptBool) {
+	s.Working = val
+}
+
+// SetLastActiveAt sets the value of LastActiveAt.
+func (s *HomeAgent) SetLastActiveAt(val OptDateTime) {
+	s.LastActiveAt = val
+}
+
+// SetCostTodayUsd sets the value of CostTodayUsd.
+func (s *HomeAgent) SetCostTodayUsd(val OptFloat64) {
+	s.CostTodayUsd = val
 }
 
 // Ref: #/components/schemas/Identity
@@ -2766,6 +4810,12 @@ type InboxMessage struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	AgentID   string    `json:"agent_id"`
 	Read      bool      `json:"read"`
+	// The session of the agent that wrote it. Only the server sets it.
+	FromSessionID OptString `json:"from_session_id"`
+	// How many messages between agents led to this one.
+	Hops OptInt32 `json:"hops"`
+	// Why it waits until a person starts the agent or writes to it, if it does.
+	Held OptString `json:"held"`
 	// What the agent should know or do.
 	Body string `json:"body"`
 	// The sender, if it is an agent of the same project.
@@ -2807,6 +4857,21 @@ func (s *InboxMessage) GetAgentID() string {
 // GetRead returns the value of Read.
 func (s *InboxMessage) GetRead() bool {
 	return s.Read
+}
+
+// GetFromSessionID returns the value of FromSessionID.
+func (s *InboxMessage) GetFromSessionID() OptString {
+	return s.FromSessionID
+}
+
+// GetHops returns the value of Hops.
+func (s *InboxMessage) GetHops() OptInt32 {
+	return s.Hops
+}
+
+// GetHeld returns the value of Held.
+func (s *InboxMessage) GetHeld() OptString {
+	return s.Held
 }
 
 // GetBody returns the value of Body.
@@ -2857,6 +4922,21 @@ func (s *InboxMessage) SetAgentID(val string) {
 // SetRead sets the value of Read.
 func (s *InboxMessage) SetRead(val bool) {
 	s.Read = val
+}
+
+// SetFromSessionID sets the value of FromSessionID.
+func (s *InboxMessage) SetFromSessionID(val OptString) {
+	s.FromSessionID = val
+}
+
+// SetHops sets the value of Hops.
+func (s *InboxMessage) SetHops(val OptInt32) {
+	s.Hops = val
+}
+
+// SetHeld sets the value of Held.
+func (s *InboxMessage) SetHeld(val OptString) {
+	s.Held = val
 }
 
 // SetBody sets the value of Body.
@@ -3098,6 +5178,100 @@ func (s *ModelChoice) SetModel(val string) {
 	s.Model = val
 }
 
+// Ref: #/components/schemas/ModelUsage
+type ModelUsage struct {
+	// Tells the call from the session's others.
+	Key string `json:"key"`
+	// The model that was asked for.
+	Model                string   `json:"model"`
+	InputTokens          OptCount `json:"input_tokens"`
+	OutputTokens         OptCount `json:"output_tokens"`
+	CacheReadTokens      OptCount `json:"cache_read_tokens"`
+	CacheWriteTokens     OptCount `json:"cache_write_tokens"`
+	LongCacheWriteTokens OptCount `json:"long_cache_write_tokens"`
+	WebSearches          OptCount `json:"web_searches"`
+}
+
+// GetKey returns the value of Key.
+func (s *ModelUsage) GetKey() string {
+	return s.Key
+}
+
+// GetModel returns the value of Model.
+func (s *ModelUsage) GetModel() string {
+	return s.Model
+}
+
+// GetInputTokens returns the value of InputTokens.
+func (s *ModelUsage) GetInputTokens() OptCount {
+	return s.InputTokens
+}
+
+// GetOutputTokens returns the value of OutputTokens.
+func (s *ModelUsage) GetOutputTokens() OptCount {
+	return s.OutputTokens
+}
+
+// GetCacheReadTokens returns the value of CacheReadTokens.
+func (s *ModelUsage) GetCacheReadTokens() OptCount {
+	return s.CacheReadTokens
+}
+
+// GetCacheWriteTokens returns the value of CacheWriteTokens.
+func (s *ModelUsage) GetCacheWriteTokens() OptCount {
+	return s.CacheWriteTokens
+}
+
+// GetLongCacheWriteTokens returns the value of LongCacheWriteTokens.
+func (s *ModelUsage) GetLongCacheWriteTokens() OptCount {
+	return s.LongCacheWriteTokens
+}
+
+// GetWebSearches returns the value of WebSearches.
+func (s *ModelUsage) GetWebSearches() OptCount {
+	return s.WebSearches
+}
+
+// SetKey sets the value of Key.
+func (s *ModelUsage) SetKey(val string) {
+	s.Key = val
+}
+
+// SetModel sets the value of Model.
+func (s *ModelUsage) SetModel(val string) {
+	s.Model = val
+}
+
+// SetInputTokens sets the value of InputTokens.
+func (s *ModelUsage) SetInputTokens(val OptCount) {
+	s.InputTokens = val
+}
+
+// SetOutputTokens sets the value of OutputTokens.
+func (s *ModelUsage) SetOutputTokens(val OptCount) {
+	s.OutputTokens = val
+}
+
+// SetCacheReadTokens sets the value of CacheReadTokens.
+func (s *ModelUsage) SetCacheReadTokens(val OptCount) {
+	s.CacheReadTokens = val
+}
+
+// SetCacheWriteTokens sets the value of CacheWriteTokens.
+func (s *ModelUsage) SetCacheWriteTokens(val OptCount) {
+	s.CacheWriteTokens = val
+}
+
+// SetLongCacheWriteTokens sets the value of LongCacheWriteTokens.
+func (s *ModelUsage) SetLongCacheWriteTokens(val OptCount) {
+	s.LongCacheWriteTokens = val
+}
+
+// SetWebSearches sets the value of WebSearches.
+func (s *ModelUsage) SetWebSearches(val OptCount) {
+	s.WebSearches = val
+}
+
 // NewNilActiveWorkflow returns new NilActiveWorkflow with value set to v.
 func NewNilActiveWorkflow(v ActiveWorkflow) NilActiveWorkflow {
 	return NilActiveWorkflow{
@@ -3137,6 +5311,51 @@ func (o NilActiveWorkflow) Get() (v ActiveWorkflow, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o NilActiveWorkflow) Or(d ActiveWorkflow) ActiveWorkflow {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewNilChanges returns new NilChanges with value set to v.
+func NewNilChanges(v wire.Changes) NilChanges {
+	return NilChanges{
+		Value: v,
+	}
+}
+
+// NilChanges is nullable wire.Changes.
+type NilChanges struct {
+	Value wire.Changes
+	Null  bool
+}
+
+// SetTo sets value to v.
+func (o *NilChanges) SetTo(v wire.Changes) {
+	o.Null = false
+	o.Value = v
+}
+
+// IsNull returns true if value is Null.
+func (o NilChanges) IsNull() bool { return o.Null }
+
+// SetToNull sets value to null.
+func (o *NilChanges) SetToNull() {
+	o.Null = true
+	var v wire.Changes
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o NilChanges) Get() (v wire.Changes, ok bool) {
+	if o.Null {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o NilChanges) Or(d wire.Changes) wire.Changes {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -3188,6 +5407,209 @@ func (o NilString) Or(d string) string {
 	return d
 }
 
+// Ref: #/components/schemas/Notification
+type Notification struct {
+	ID        string `json:"id"`
+	Kind      string `json:"kind"`
+	ProjectID string `json:"project_id"`
+	Event     string `json:"event"`
+	Text      string `json:"text"`
+	// The approval, session, schedule or application that it is about.
+	ObjectID      string      `json:"object_id"`
+	Attempts      int32       `json:"attempts"`
+	LastError     OptString   `json:"last_error"`
+	NextAttemptAt OptDateTime `json:"next_attempt_at"`
+	DeliveredAt   OptDateTime `json:"delivered_at"`
+	CreatedAt     time.Time   `json:"created_at"`
+}
+
+// GetID returns the value of ID.
+func (s *Notification) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *Notification) GetKind() string {
+	return s.Kind
+}
+
+// GetProjectID returns the value of ProjectID.
+func (s *Notification) GetProjectID() string {
+	return s.ProjectID
+}
+
+// GetEvent returns the value of Event.
+func (s *Notification) GetEvent() string {
+	return s.Event
+}
+
+// GetText returns the value of Text.
+func (s *Notification) GetText() string {
+	return s.Text
+}
+
+// GetObjectID returns the value of ObjectID.
+func (s *Notification) GetObjectID() string {
+	return s.ObjectID
+}
+
+// GetAttempts returns the value of Attempts.
+func (s *Notification) GetAttempts() int32 {
+	return s.Attempts
+}
+
+// GetLastError returns the value of LastError.
+func (s *Notification) GetLastError() OptString {
+	return s.LastError
+}
+
+// GetNextAttemptAt returns the value of NextAttemptAt.
+func (s *Notification) GetNextAttemptAt() OptDateTime {
+	return s.NextAttemptAt
+}
+
+// GetDeliveredAt returns the value of DeliveredAt.
+func (s *Notification) GetDeliveredAt() OptDateTime {
+	return s.DeliveredAt
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *Notification) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// SetID sets the value of ID.
+func (s *Notification) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *Notification) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetProjectID sets the value of ProjectID.
+func (s *Notification) SetProjectID(val string) {
+	s.ProjectID = val
+}
+
+// SetEvent sets the value of Event.
+func (s *Notification) SetEvent(val string) {
+	s.Event = val
+}
+
+// SetText sets the value of Text.
+func (s *Notification) SetText(val string) {
+	s.Text = val
+}
+
+// SetObjectID sets the value of ObjectID.
+func (s *Notification) SetObjectID(val string) {
+	s.ObjectID = val
+}
+
+// SetAttempts sets the value of Attempts.
+func (s *Notification) SetAttempts(val int32) {
+	s.Attempts = val
+}
+
+// SetLastError sets the value of LastError.
+func (s *Notification) SetLastError(val OptString) {
+	s.LastError = val
+}
+
+// SetNextAttemptAt sets the value of NextAttemptAt.
+func (s *Notification) SetNextAttemptAt(val OptDateTime) {
+	s.NextAttemptAt = val
+}
+
+// SetDeliveredAt sets the value of DeliveredAt.
+func (s *Notification) SetDeliveredAt(val OptDateTime) {
+	s.DeliveredAt = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *Notification) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/NotificationList
+type NotificationList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32          `json:"total"`
+	Items []Notification `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *NotificationList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *NotificationList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *NotificationList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *NotificationList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *NotificationList) GetItems() []Notification {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *NotificationList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *NotificationList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *NotificationList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *NotificationList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *NotificationList) SetItems(val []Notification) {
+	s.Items = val
+}
+
+// Ref: #/components/schemas/OAuthURL
+type OAuthURL struct {
+	URL string `json:"url"`
+}
+
+// GetURL returns the value of URL.
+func (s *OAuthURL) GetURL() string {
+	return s.URL
+}
+
+// SetURL sets the value of URL.
+func (s *OAuthURL) SetURL(val string) {
+	s.URL = val
+}
+
 // NewOptAgentStart returns new OptAgentStart with value set to v.
 func NewOptAgentStart(v AgentStart) OptAgentStart {
 	return OptAgentStart{
@@ -3228,6 +5650,98 @@ func (o OptAgentStart) Get() (v AgentStart, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptAgentStart) Or(d AgentStart) AgentStart {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptAnswers returns new OptAnswers with value set to v.
+func NewOptAnswers(v Answers) OptAnswers {
+	return OptAnswers{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptAnswers is optional Answers.
+type OptAnswers struct {
+	Value Answers
+	Set   bool
+}
+
+// IsSet returns true if OptAnswers was set.
+func (o OptAnswers) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptAnswers) Reset() {
+	var v Answers
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptAnswers) SetTo(v Answers) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptAnswers) Get() (v Answers, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptAnswers) Or(d Answers) Answers {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptApprovalStatus returns new OptApprovalStatus with value set to v.
+func NewOptApprovalStatus(v ApprovalStatus) OptApprovalStatus {
+	return OptApprovalStatus{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptApprovalStatus is optional ApprovalStatus.
+type OptApprovalStatus struct {
+	Value ApprovalStatus
+	Set   bool
+}
+
+// IsSet returns true if OptApprovalStatus was set.
+func (o OptApprovalStatus) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptApprovalStatus) Reset() {
+	var v ApprovalStatus
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptApprovalStatus) SetTo(v ApprovalStatus) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptApprovalStatus) Get() (v ApprovalStatus, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptApprovalStatus) Or(d ApprovalStatus) ApprovalStatus {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -3280,6 +5794,52 @@ func (o OptBool) Or(d bool) bool {
 	return d
 }
 
+// NewOptCount returns new OptCount with value set to v.
+func NewOptCount(v Count) OptCount {
+	return OptCount{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptCount is optional Count.
+type OptCount struct {
+	Value Count
+	Set   bool
+}
+
+// IsSet returns true if OptCount was set.
+func (o OptCount) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptCount) Reset() {
+	var v Count
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptCount) SetTo(v Count) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptCount) Get() (v Count, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptCount) Or(d Count) Count {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
 // NewOptDateTime returns new OptDateTime with value set to v.
 func NewOptDateTime(v time.Time) OptDateTime {
 	return OptDateTime{
@@ -3320,6 +5880,52 @@ func (o OptDateTime) Get() (v time.Time, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptDateTime) Or(d time.Time) time.Time {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptDecision returns new OptDecision with value set to v.
+func NewOptDecision(v Decision) OptDecision {
+	return OptDecision{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptDecision is optional Decision.
+type OptDecision struct {
+	Value Decision
+	Set   bool
+}
+
+// IsSet returns true if OptDecision was set.
+func (o OptDecision) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptDecision) Reset() {
+	var v Decision
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptDecision) SetTo(v Decision) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptDecision) Get() (v Decision, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptDecision) Or(d Decision) Decision {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -3412,6 +6018,52 @@ func (o OptFeedbackPayload) Get() (v FeedbackPayload, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptFeedbackPayload) Or(d FeedbackPayload) FeedbackPayload {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptFloat64 returns new OptFloat64 with value set to v.
+func NewOptFloat64(v float64) OptFloat64 {
+	return OptFloat64{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptFloat64 is optional float64.
+type OptFloat64 struct {
+	Value float64
+	Set   bool
+}
+
+// IsSet returns true if OptFloat64 was set.
+func (o OptFloat64) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptFloat64) Reset() {
+	var v float64
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptFloat64) SetTo(v float64) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptFloat64) Get() (v float64, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptFloat64) Or(d float64) float64 {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -3618,6 +6270,74 @@ func (o OptNilBool) Get() (v bool, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptNilBool) Or(d bool) bool {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptNilBudgetUSD returns new OptNilBudgetUSD with value set to v.
+func NewOptNilBudgetUSD(v BudgetUSD) OptNilBudgetUSD {
+	return OptNilBudgetUSD{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptNilBudgetUSD is optional nullable BudgetUSD.
+type OptNilBudgetUSD struct {
+	Value BudgetUSD
+	Set   bool
+	Null  bool
+}
+
+// IsSet returns true if OptNilBudgetUSD was set.
+func (o OptNilBudgetUSD) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptNilBudgetUSD) Reset() {
+	var v BudgetUSD
+	o.Value = v
+	o.Set = false
+	o.Null = false
+}
+
+// SetTo sets value to v.
+func (o *OptNilBudgetUSD) SetTo(v BudgetUSD) {
+	o.Set = true
+	o.Null = false
+	o.Value = v
+}
+
+// IsNull returns true if value is Null.
+func (o OptNilBudgetUSD) IsNull() bool { return o.Null }
+
+// SetToNull sets value to null.
+func (o *OptNilBudgetUSD) SetToNull() {
+	o.Set = true
+	o.Null = true
+	var v BudgetUSD
+	o.Value = v
+}
+
+// IsEmpty returns true if the field was omitted from the payload (not Set and not Null).
+func (o OptNilBudgetUSD) IsEmpty() bool {
+	return !o.Set && !o.Null
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptNilBudgetUSD) Get() (v BudgetUSD, ok bool) {
+	if o.Null {
+		return v, false
+	}
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptNilBudgetUSD) Or(d BudgetUSD) BudgetUSD {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -3958,6 +6678,74 @@ func (o OptNilInt32) Get() (v int32, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptNilInt32) Or(d int32) int32 {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptNilMCPServers returns new OptNilMCPServers with value set to v.
+func NewOptNilMCPServers(v wire.MCPServers) OptNilMCPServers {
+	return OptNilMCPServers{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptNilMCPServers is optional nullable wire.MCPServers.
+type OptNilMCPServers struct {
+	Value wire.MCPServers
+	Set   bool
+	Null  bool
+}
+
+// IsSet returns true if OptNilMCPServers was set.
+func (o OptNilMCPServers) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptNilMCPServers) Reset() {
+	var v wire.MCPServers
+	o.Value = v
+	o.Set = false
+	o.Null = false
+}
+
+// SetTo sets value to v.
+func (o *OptNilMCPServers) SetTo(v wire.MCPServers) {
+	o.Set = true
+	o.Null = false
+	o.Value = v
+}
+
+// IsNull returns true if value is Null.
+func (o OptNilMCPServers) IsNull() bool { return o.Null }
+
+// SetToNull sets value to null.
+func (o *OptNilMCPServers) SetToNull() {
+	o.Set = true
+	o.Null = true
+	var v wire.MCPServers
+	o.Value = v
+}
+
+// IsEmpty returns true if the field was omitted from the payload (not Set and not Null).
+func (o OptNilMCPServers) IsEmpty() bool {
+	return !o.Set && !o.Null
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptNilMCPServers) Get() (v wire.MCPServers, ok bool) {
+	if o.Null {
+		return v, false
+	}
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptNilMCPServers) Or(d wire.MCPServers) wire.MCPServers {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -4444,6 +7232,52 @@ func (o OptString) Or(d string) string {
 	return d
 }
 
+// NewOptSyncRequest returns new OptSyncRequest with value set to v.
+func NewOptSyncRequest(v SyncRequest) OptSyncRequest {
+	return OptSyncRequest{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptSyncRequest is optional SyncRequest.
+type OptSyncRequest struct {
+	Value SyncRequest
+	Set   bool
+}
+
+// IsSet returns true if OptSyncRequest was set.
+func (o OptSyncRequest) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptSyncRequest) Reset() {
+	var v SyncRequest
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptSyncRequest) SetTo(v SyncRequest) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptSyncRequest) Get() (v SyncRequest, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptSyncRequest) Or(d SyncRequest) SyncRequest {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
 // NewOptWorkflowPart returns new OptWorkflowPart with value set to v.
 func NewOptWorkflowPart(v WorkflowPart) OptWorkflowPart {
 	return OptWorkflowPart{
@@ -4568,6 +7402,22 @@ func (s *Phase) UnmarshalText(data []byte) error {
 	}
 }
 
+// Ref: #/components/schemas/PlannedCall
+type PlannedCall struct {
+	// The model that is asked for.
+	Model string `json:"model"`
+}
+
+// GetModel returns the value of Model.
+func (s *PlannedCall) GetModel() string {
+	return s.Model
+}
+
+// SetModel sets the value of Model.
+func (s *PlannedCall) SetModel(val string) {
+	s.Model = val
+}
+
 // Ref: #/components/schemas/PodEvent
 type PodEvent struct {
 	Key       string    `json:"key"`
@@ -4651,6 +7501,8 @@ type Progress struct {
 	SettledSeq OptInt64 `json:"settled_seq"`
 	// Idle means that no turn, tool or background task runs.
 	Activity OptProgressActivity `json:"activity"`
+	// With settled_seq, says that background tasks go on.
+	Background OptBool `json:"background"`
 	// The id of the conversation in Claude Code.
 	SdkSessionID OptString `json:"sdk_session_id"`
 }
@@ -4668,6 +7520,11 @@ func (s *Progress) GetSettledSeq() OptInt64 {
 // GetActivity returns the value of Activity.
 func (s *Progress) GetActivity() OptProgressActivity {
 	return s.Activity
+}
+
+// GetBackground returns the value of Background.
+func (s *Progress) GetBackground() OptBool {
+	return s.Background
 }
 
 // GetSdkSessionID returns the value of SdkSessionID.
@@ -4688,6 +7545,11 @@ func (s *Progress) SetSettledSeq(val OptInt64) {
 // SetActivity sets the value of Activity.
 func (s *Progress) SetActivity(val OptProgressActivity) {
 	s.Activity = val
+}
+
+// SetBackground sets the value of Background.
+func (s *Progress) SetBackground(val OptBool) {
+	s.Background = val
 }
 
 // SetSdkSessionID sets the value of SdkSessionID.
@@ -4753,9 +7615,21 @@ type Project struct {
 	// Context that every agent of the project starts with.
 	Prompt OptNilString `json:"prompt"`
 	// Free text. Stored only.
-	Status      OptNilString    `json:"status"`
-	Labels      OptNilStringMap `json:"labels"`
-	Annotations OptNilStringMap `json:"annotations"`
+	Status     OptNilString     `json:"status"`
+	McpServers OptNilMCPServers `json:"mcp_servers"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString `json:"approval_policy"`
+	// The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout OptNilInt32 `json:"approval_timeout"`
+	// How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions OptNilInt32 `json:"max_concurrent_sessions"`
+	// A webhook credential of yours, to which notifications go.
+	WebhookCredentialID OptNilString    `json:"webhook_credential_id"`
+	BudgetUsd           OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
 }
 
 // GetID returns the value of ID.
@@ -4806,6 +7680,41 @@ func (s *Project) GetPrompt() OptNilString {
 // GetStatus returns the value of Status.
 func (s *Project) GetStatus() OptNilString {
 	return s.Status
+}
+
+// GetMcpServers returns the value of McpServers.
+func (s *Project) GetMcpServers() OptNilMCPServers {
+	return s.McpServers
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *Project) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetApprovalTimeout returns the value of ApprovalTimeout.
+func (s *Project) GetApprovalTimeout() OptNilInt32 {
+	return s.ApprovalTimeout
+}
+
+// GetMaxConcurrentSessions returns the value of MaxConcurrentSessions.
+func (s *Project) GetMaxConcurrentSessions() OptNilInt32 {
+	return s.MaxConcurrentSessions
+}
+
+// GetWebhookCredentialID returns the value of WebhookCredentialID.
+func (s *Project) GetWebhookCredentialID() OptNilString {
+	return s.WebhookCredentialID
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *Project) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *Project) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetLabels returns the value of Labels.
@@ -4868,6 +7777,41 @@ func (s *Project) SetStatus(val OptNilString) {
 	s.Status = val
 }
 
+// SetMcpServers sets the value of McpServers.
+func (s *Project) SetMcpServers(val OptNilMCPServers) {
+	s.McpServers = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *Project) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetApprovalTimeout sets the value of ApprovalTimeout.
+func (s *Project) SetApprovalTimeout(val OptNilInt32) {
+	s.ApprovalTimeout = val
+}
+
+// SetMaxConcurrentSessions sets the value of MaxConcurrentSessions.
+func (s *Project) SetMaxConcurrentSessions(val OptNilInt32) {
+	s.MaxConcurrentSessions = val
+}
+
+// SetWebhookCredentialID sets the value of WebhookCredentialID.
+func (s *Project) SetWebhookCredentialID(val OptNilString) {
+	s.WebhookCredentialID = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *Project) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *Project) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
 // SetLabels sets the value of Labels.
 func (s *Project) SetLabels(val OptNilStringMap) {
 	s.Labels = val
@@ -4893,9 +7837,21 @@ type ProjectCreate struct {
 	// Context that every agent of the project starts with.
 	Prompt OptNilString `json:"prompt"`
 	// Free text. Stored only.
-	Status      OptNilString    `json:"status"`
-	Labels      OptNilStringMap `json:"labels"`
-	Annotations OptNilStringMap `json:"annotations"`
+	Status     OptNilString     `json:"status"`
+	McpServers OptNilMCPServers `json:"mcp_servers"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString `json:"approval_policy"`
+	// The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout OptNilInt32 `json:"approval_timeout"`
+	// How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions OptNilInt32 `json:"max_concurrent_sessions"`
+	// A webhook credential of yours, to which notifications go.
+	WebhookCredentialID OptNilString    `json:"webhook_credential_id"`
+	BudgetUsd           OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
 }
 
 // GetID returns the value of ID.
@@ -4926,6 +7882,41 @@ func (s *ProjectCreate) GetPrompt() OptNilString {
 // GetStatus returns the value of Status.
 func (s *ProjectCreate) GetStatus() OptNilString {
 	return s.Status
+}
+
+// GetMcpServers returns the value of McpServers.
+func (s *ProjectCreate) GetMcpServers() OptNilMCPServers {
+	return s.McpServers
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *ProjectCreate) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetApprovalTimeout returns the value of ApprovalTimeout.
+func (s *ProjectCreate) GetApprovalTimeout() OptNilInt32 {
+	return s.ApprovalTimeout
+}
+
+// GetMaxConcurrentSessions returns the value of MaxConcurrentSessions.
+func (s *ProjectCreate) GetMaxConcurrentSessions() OptNilInt32 {
+	return s.MaxConcurrentSessions
+}
+
+// GetWebhookCredentialID returns the value of WebhookCredentialID.
+func (s *ProjectCreate) GetWebhookCredentialID() OptNilString {
+	return s.WebhookCredentialID
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *ProjectCreate) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *ProjectCreate) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetLabels returns the value of Labels.
@@ -4966,6 +7957,41 @@ func (s *ProjectCreate) SetPrompt(val OptNilString) {
 // SetStatus sets the value of Status.
 func (s *ProjectCreate) SetStatus(val OptNilString) {
 	s.Status = val
+}
+
+// SetMcpServers sets the value of McpServers.
+func (s *ProjectCreate) SetMcpServers(val OptNilMCPServers) {
+	s.McpServers = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *ProjectCreate) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetApprovalTimeout sets the value of ApprovalTimeout.
+func (s *ProjectCreate) SetApprovalTimeout(val OptNilInt32) {
+	s.ApprovalTimeout = val
+}
+
+// SetMaxConcurrentSessions sets the value of MaxConcurrentSessions.
+func (s *ProjectCreate) SetMaxConcurrentSessions(val OptNilInt32) {
+	s.MaxConcurrentSessions = val
+}
+
+// SetWebhookCredentialID sets the value of WebhookCredentialID.
+func (s *ProjectCreate) SetWebhookCredentialID(val OptNilString) {
+	s.WebhookCredentialID = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *ProjectCreate) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *ProjectCreate) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
 }
 
 // SetLabels sets the value of Labels.
@@ -5091,9 +8117,21 @@ type ProjectPatch struct {
 	// Context that every agent of the project starts with.
 	Prompt OptNilString `json:"prompt"`
 	// Free text. Stored only.
-	Status      OptNilString    `json:"status"`
-	Labels      OptNilStringMap `json:"labels"`
-	Annotations OptNilStringMap `json:"annotations"`
+	Status     OptNilString     `json:"status"`
+	McpServers OptNilMCPServers `json:"mcp_servers"`
+	// A CEL expression that is true of the tool calls that need a person, such as tool.name == "Bash".
+	ApprovalPolicy OptNilString `json:"approval_policy"`
+	// The seconds after which an approval expires. Zero means a day.
+	ApprovalTimeout OptNilInt32 `json:"approval_timeout"`
+	// How many sessions may run at once. Further starts wait in order. Zero means any number.
+	MaxConcurrentSessions OptNilInt32 `json:"max_concurrent_sessions"`
+	// A webhook credential of yours, to which notifications go.
+	WebhookCredentialID OptNilString    `json:"webhook_credential_id"`
+	BudgetUsd           OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
 }
 
 // GetName returns the value of Name.
@@ -5129,6 +8167,41 @@ func (s *ProjectPatch) GetPrompt() OptNilString {
 // GetStatus returns the value of Status.
 func (s *ProjectPatch) GetStatus() OptNilString {
 	return s.Status
+}
+
+// GetMcpServers returns the value of McpServers.
+func (s *ProjectPatch) GetMcpServers() OptNilMCPServers {
+	return s.McpServers
+}
+
+// GetApprovalPolicy returns the value of ApprovalPolicy.
+func (s *ProjectPatch) GetApprovalPolicy() OptNilString {
+	return s.ApprovalPolicy
+}
+
+// GetApprovalTimeout returns the value of ApprovalTimeout.
+func (s *ProjectPatch) GetApprovalTimeout() OptNilInt32 {
+	return s.ApprovalTimeout
+}
+
+// GetMaxConcurrentSessions returns the value of MaxConcurrentSessions.
+func (s *ProjectPatch) GetMaxConcurrentSessions() OptNilInt32 {
+	return s.MaxConcurrentSessions
+}
+
+// GetWebhookCredentialID returns the value of WebhookCredentialID.
+func (s *ProjectPatch) GetWebhookCredentialID() OptNilString {
+	return s.WebhookCredentialID
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *ProjectPatch) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *ProjectPatch) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
 }
 
 // GetLabels returns the value of Labels.
@@ -5174,6 +8247,41 @@ func (s *ProjectPatch) SetPrompt(val OptNilString) {
 // SetStatus sets the value of Status.
 func (s *ProjectPatch) SetStatus(val OptNilString) {
 	s.Status = val
+}
+
+// SetMcpServers sets the value of McpServers.
+func (s *ProjectPatch) SetMcpServers(val OptNilMCPServers) {
+	s.McpServers = val
+}
+
+// SetApprovalPolicy sets the value of ApprovalPolicy.
+func (s *ProjectPatch) SetApprovalPolicy(val OptNilString) {
+	s.ApprovalPolicy = val
+}
+
+// SetApprovalTimeout sets the value of ApprovalTimeout.
+func (s *ProjectPatch) SetApprovalTimeout(val OptNilInt32) {
+	s.ApprovalTimeout = val
+}
+
+// SetMaxConcurrentSessions sets the value of MaxConcurrentSessions.
+func (s *ProjectPatch) SetMaxConcurrentSessions(val OptNilInt32) {
+	s.MaxConcurrentSessions = val
+}
+
+// SetWebhookCredentialID sets the value of WebhookCredentialID.
+func (s *ProjectPatch) SetWebhookCredentialID(val OptNilString) {
+	s.WebhookCredentialID = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *ProjectPatch) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *ProjectPatch) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
 }
 
 // SetLabels sets the value of Labels.
@@ -5436,31 +8544,39 @@ func (s *ProjectSettingsPatch) SetRepositories(val OptNilDocument) {
 type Provider string
 
 const (
+	ProviderAmbient    Provider = "ambient"
 	ProviderAnthropic  Provider = "anthropic"
 	ProviderGithub     Provider = "github"
 	ProviderGitlab     Provider = "gitlab"
 	ProviderGoogle     Provider = "google"
 	ProviderJira       Provider = "jira"
 	ProviderKubeconfig Provider = "kubeconfig"
+	ProviderSSH        Provider = "ssh"
 	ProviderVertex     Provider = "vertex"
+	ProviderWebhook    Provider = "webhook"
 )
 
 // AllValues returns all Provider values.
 func (Provider) AllValues() []Provider {
 	return []Provider{
+		ProviderAmbient,
 		ProviderAnthropic,
 		ProviderGithub,
 		ProviderGitlab,
 		ProviderGoogle,
 		ProviderJira,
 		ProviderKubeconfig,
+		ProviderSSH,
 		ProviderVertex,
+		ProviderWebhook,
 	}
 }
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Provider) MarshalText() ([]byte, error) {
 	switch s {
+	case ProviderAmbient:
+		return []byte(s), nil
 	case ProviderAnthropic:
 		return []byte(s), nil
 	case ProviderGithub:
@@ -5473,7 +8589,11 @@ func (s Provider) MarshalText() ([]byte, error) {
 		return []byte(s), nil
 	case ProviderKubeconfig:
 		return []byte(s), nil
+	case ProviderSSH:
+		return []byte(s), nil
 	case ProviderVertex:
+		return []byte(s), nil
+	case ProviderWebhook:
 		return []byte(s), nil
 	default:
 		return nil, errors.Errorf("invalid value: %q", s)
@@ -5483,6 +8603,9 @@ func (s Provider) MarshalText() ([]byte, error) {
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Provider) UnmarshalText(data []byte) error {
 	switch Provider(data) {
+	case ProviderAmbient:
+		*s = ProviderAmbient
+		return nil
 	case ProviderAnthropic:
 		*s = ProviderAnthropic
 		return nil
@@ -5501,8 +8624,14 @@ func (s *Provider) UnmarshalText(data []byte) error {
 	case ProviderKubeconfig:
 		*s = ProviderKubeconfig
 		return nil
+	case ProviderSSH:
+		*s = ProviderSSH
+		return nil
 	case ProviderVertex:
 		*s = ProviderVertex
+		return nil
+	case ProviderWebhook:
+		*s = ProviderWebhook
 		return nil
 	default:
 		return errors.Errorf("invalid value: %q", data)
@@ -5548,6 +8677,9 @@ func (s *RecordCreate) SetPayload(val string) {
 func (s *RecordCreate) SetReplyTo(val OptInt64) {
 	s.ReplyTo = val
 }
+
+// RecordModelCallNoContent is response for RecordModelCall operation.
+type RecordModelCallNoContent struct{}
 
 // RecordPodEventsNoContent is response for RecordPodEvents operation.
 type RecordPodEventsNoContent struct{}
@@ -5606,6 +8738,157 @@ func (s *Repo) SetAutoPush(val OptBool) {
 
 // ReportSessionProgressNoContent is response for ReportSessionProgress operation.
 type ReportSessionProgressNoContent struct{}
+
+// Ref: #/components/schemas/ResourceStatus
+type ResourceStatus struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Synced, OutOfSync, Skipped, Forbidden, Conflict, Failed or Pruned.
+	Status  string      `json:"status"`
+	Health  string      `json:"health"`
+	Message OptString   `json:"message"`
+	Diff    []FieldDiff `json:"diff"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ResourceStatus) GetKind() string {
+	return s.Kind
+}
+
+// GetName returns the value of Name.
+func (s *ResourceStatus) GetName() string {
+	return s.Name
+}
+
+// GetStatus returns the value of Status.
+func (s *ResourceStatus) GetStatus() string {
+	return s.Status
+}
+
+// GetHealth returns the value of Health.
+func (s *ResourceStatus) GetHealth() string {
+	return s.Health
+}
+
+// GetMessage returns the value of Message.
+func (s *ResourceStatus) GetMessage() OptString {
+	return s.Message
+}
+
+// GetDiff returns the value of Diff.
+func (s *ResourceStatus) GetDiff() []FieldDiff {
+	return s.Diff
+}
+
+// SetKind sets the value of Kind.
+func (s *ResourceStatus) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetName sets the value of Name.
+func (s *ResourceStatus) SetName(val string) {
+	s.Name = val
+}
+
+// SetStatus sets the value of Status.
+func (s *ResourceStatus) SetStatus(val string) {
+	s.Status = val
+}
+
+// SetHealth sets the value of Health.
+func (s *ResourceStatus) SetHealth(val string) {
+	s.Health = val
+}
+
+// SetMessage sets the value of Message.
+func (s *ResourceStatus) SetMessage(val OptString) {
+	s.Message = val
+}
+
+// SetDiff sets the value of Diff.
+func (s *ResourceStatus) SetDiff(val []FieldDiff) {
+	s.Diff = val
+}
+
+// Ref: #/components/schemas/Resumption
+type Resumption struct {
+	// The approval's id.
+	InterruptId string           `json:"interruptId"`
+	Status      ResumptionStatus `json:"status"`
+	// A message, or an object with any of approved, message and answers.
+	Payload jx.Raw `json:"payload"`
+}
+
+// GetInterruptId returns the value of InterruptId.
+func (s *Resumption) GetInterruptId() string {
+	return s.InterruptId
+}
+
+// GetStatus returns the value of Status.
+func (s *Resumption) GetStatus() ResumptionStatus {
+	return s.Status
+}
+
+// GetPayload returns the value of Payload.
+func (s *Resumption) GetPayload() jx.Raw {
+	return s.Payload
+}
+
+// SetInterruptId sets the value of InterruptId.
+func (s *Resumption) SetInterruptId(val string) {
+	s.InterruptId = val
+}
+
+// SetStatus sets the value of Status.
+func (s *Resumption) SetStatus(val ResumptionStatus) {
+	s.Status = val
+}
+
+// SetPayload sets the value of Payload.
+func (s *Resumption) SetPayload(val jx.Raw) {
+	s.Payload = val
+}
+
+type ResumptionStatus string
+
+const (
+	ResumptionStatusResolved  ResumptionStatus = "resolved"
+	ResumptionStatusCancelled ResumptionStatus = "cancelled"
+)
+
+// AllValues returns all ResumptionStatus values.
+func (ResumptionStatus) AllValues() []ResumptionStatus {
+	return []ResumptionStatus{
+		ResumptionStatusResolved,
+		ResumptionStatusCancelled,
+	}
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (s ResumptionStatus) MarshalText() ([]byte, error) {
+	switch s {
+	case ResumptionStatusResolved:
+		return []byte(s), nil
+	case ResumptionStatusCancelled:
+		return []byte(s), nil
+	default:
+		return nil, errors.Errorf("invalid value: %q", s)
+	}
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *ResumptionStatus) UnmarshalText(data []byte) error {
+	switch ResumptionStatus(data) {
+	case ResumptionStatusResolved:
+		*s = ResumptionStatusResolved
+		return nil
+	case ResumptionStatusCancelled:
+		*s = ResumptionStatusCancelled
+		return nil
+	default:
+		return errors.Errorf("invalid value: %q", data)
+	}
+}
 
 // Merged schema.
 // Ref: #/components/schemas/Role
@@ -6309,6 +9592,8 @@ type RunInput struct {
 	RunId OptString `json:"runId"`
 	// AG-UI messages, each with id, role and content.
 	Messages []RunMessage `json:"messages"`
+	// The answers to the last run's interrupts. With these, no message is sent.
+	Resume []Resumption `json:"resume"`
 }
 
 // GetThreadId returns the value of ThreadId.
@@ -6326,6 +9611,11 @@ func (s *RunInput) GetMessages() []RunMessage {
 	return s.Messages
 }
 
+// GetResume returns the value of Resume.
+func (s *RunInput) GetResume() []Resumption {
+	return s.Resume
+}
+
 // SetThreadId sets the value of ThreadId.
 func (s *RunInput) SetThreadId(val OptString) {
 	s.ThreadId = val
@@ -6339,6 +9629,11 @@ func (s *RunInput) SetRunId(val OptString) {
 // SetMessages sets the value of Messages.
 func (s *RunInput) SetMessages(val []RunMessage) {
 	s.Messages = val
+}
+
+// SetResume sets the value of Resume.
+func (s *RunInput) SetResume(val []Resumption) {
+	s.Resume = val
 }
 
 // Ref: #/components/schemas/RunMessage
@@ -6416,6 +9711,8 @@ type Runner struct {
 	RunnerID string `json:"runner_id"`
 	// Asks for a sidecar's token, which reads this one of the session's credentials and nothing else.
 	CredentialID OptString `json:"credential_id"`
+	// Asks for the model gateway's token, which also reports model calls.
+	Gateway OptBool `json:"gateway"`
 }
 
 // GetRunnerID returns the value of RunnerID.
@@ -6428,6 +9725,11 @@ func (s *Runner) GetCredentialID() OptString {
 	return s.CredentialID
 }
 
+// GetGateway returns the value of Gateway.
+func (s *Runner) GetGateway() OptBool {
+	return s.Gateway
+}
+
 // SetRunnerID sets the value of RunnerID.
 func (s *Runner) SetRunnerID(val string) {
 	s.RunnerID = val
@@ -6436,6 +9738,11 @@ func (s *Runner) SetRunnerID(val string) {
 // SetCredentialID sets the value of CredentialID.
 func (s *Runner) SetCredentialID(val OptString) {
 	s.CredentialID = val
+}
+
+// SetGateway sets the value of Gateway.
+func (s *Runner) SetGateway(val OptBool) {
+	s.Gateway = val
 }
 
 // Ref: #/components/schemas/RunnerCreate
@@ -6630,6 +9937,914 @@ func (s *RunnerToken) SetInboundToken(val OptString) {
 	s.InboundToken = val
 }
 
+// Ref: #/components/schemas/ScheduleRun
+type ScheduleRun struct {
+	ID    string    `json:"id"`
+	Kind  string    `json:"kind"`
+	DueAt time.Time `json:"due_at"`
+	// Someone triggered it.
+	Manual bool `json:"manual"`
+	// Fired, skipped, missed or failed.
+	Outcome   string    `json:"outcome"`
+	Reason    OptString `json:"reason"`
+	SessionID OptString `json:"session_id"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// GetID returns the value of ID.
+func (s *ScheduleRun) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *ScheduleRun) GetKind() string {
+	return s.Kind
+}
+
+// GetDueAt returns the value of DueAt.
+func (s *ScheduleRun) GetDueAt() time.Time {
+	return s.DueAt
+}
+
+// GetManual returns the value of Manual.
+func (s *ScheduleRun) GetManual() bool {
+	return s.Manual
+}
+
+// GetOutcome returns the value of Outcome.
+func (s *ScheduleRun) GetOutcome() string {
+	return s.Outcome
+}
+
+// GetReason returns the value of Reason.
+func (s *ScheduleRun) GetReason() OptString {
+	return s.Reason
+}
+
+// GetSessionID returns the value of SessionID.
+func (s *ScheduleRun) GetSessionID() OptString {
+	return s.SessionID
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *ScheduleRun) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// SetID sets the value of ID.
+func (s *ScheduleRun) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *ScheduleRun) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetDueAt sets the value of DueAt.
+func (s *ScheduleRun) SetDueAt(val time.Time) {
+	s.DueAt = val
+}
+
+// SetManual sets the value of Manual.
+func (s *ScheduleRun) SetManual(val bool) {
+	s.Manual = val
+}
+
+// SetOutcome sets the value of Outcome.
+func (s *ScheduleRun) SetOutcome(val string) {
+	s.Outcome = val
+}
+
+// SetReason sets the value of Reason.
+func (s *ScheduleRun) SetReason(val OptString) {
+	s.Reason = val
+}
+
+// SetSessionID sets the value of SessionID.
+func (s *ScheduleRun) SetSessionID(val OptString) {
+	s.SessionID = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *ScheduleRun) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ScheduleRunList
+type ScheduleRunList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32         `json:"total"`
+	Items []ScheduleRun `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ScheduleRunList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *ScheduleRunList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *ScheduleRunList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *ScheduleRunList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *ScheduleRunList) GetItems() []ScheduleRun {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *ScheduleRunList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *ScheduleRunList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *ScheduleRunList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *ScheduleRunList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *ScheduleRunList) SetItems(val []ScheduleRun) {
+	s.Items = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ScheduledSession
+type ScheduledSession struct {
+	ID        string    `json:"id"`
+	Kind      string    `json:"kind"`
+	Href      string    `json:"href"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	Name      string    `json:"name"`
+	ProjectID string    `json:"project_id"`
+	Schedule  string    `json:"schedule"`
+	// The user with whose rights it runs.
+	LastEditor string      `json:"last_editor"`
+	LastRunAt  OptDateTime `json:"last_run_at"`
+	NextRunAt  OptDateTime `json:"next_run_at"`
+	// Its next three times, in its own zone.
+	NextRuns []string `json:"next_runs"`
+	// The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID OptNilString `json:"agent_id"`
+	// What the schedule is for.
+	Description OptNilString `json:"description"`
+	// An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone OptNilString `json:"timezone"`
+	// False suspends it. The default is true.
+	Enabled OptNilBool `json:"enabled"`
+	// The task of each run.
+	SessionPrompt OptNilString `json:"session_prompt"`
+	// The seconds after which a run is stopped. Zero means never.
+	Timeout OptNilInt32 `json:"timeout"`
+	// The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout OptNilInt32 `json:"inactivity_timeout"`
+	// False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished OptNilBool `json:"stop_on_run_finished"`
+	// The bridge to the agent's program. There is one, claude-code.
+	RunnerType OptNilString    `json:"runner_type"`
+	BudgetUsd  OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
+}
+
+// GetID returns the value of ID.
+func (s *ScheduledSession) GetID() string {
+	return s.ID
+}
+
+// GetKind returns the value of Kind.
+func (s *ScheduledSession) GetKind() string {
+	return s.Kind
+}
+
+// GetHref returns the value of Href.
+func (s *ScheduledSession) GetHref() string {
+	return s.Href
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *ScheduledSession) GetCreatedAt() time.Time {
+	return s.CreatedAt
+}
+
+// GetUpdatedAt returns the value of UpdatedAt.
+func (s *ScheduledSession) GetUpdatedAt() time.Time {
+	return s.UpdatedAt
+}
+
+// GetName returns the value of Name.
+func (s *ScheduledSession) GetName() string {
+	return s.Name
+}
+
+// GetProjectID returns the value of ProjectID.
+func (s *ScheduledSession) GetProjectID() string {
+	return s.ProjectID
+}
+
+// GetSchedule returns the value of Schedule.
+func (s *ScheduledSession) GetSchedule() string {
+	return s.Schedule
+}
+
+// GetLastEditor returns the value of LastEditor.
+func (s *ScheduledSession) GetLastEditor() string {
+	return s.LastEditor
+}
+
+// GetLastRunAt returns the value of LastRunAt.
+func (s *ScheduledSession) GetLastRunAt() OptDateTime {
+	return s.LastRunAt
+}
+
+// GetNextRunAt returns the value of NextRunAt.
+func (s *ScheduledSession) GetNextRunAt() OptDateTime {
+	return s.NextRunAt
+}
+
+// GetNextRuns returns the value of NextRuns.
+func (s *ScheduledSession) GetNextRuns() []string {
+	return s.NextRuns
+}
+
+// GetAgentID returns the value of AgentID.
+func (s *ScheduledSession) GetAgentID() OptNilString {
+	return s.AgentID
+}
+
+// GetDescription returns the value of Description.
+func (s *ScheduledSession) GetDescription() OptNilString {
+	return s.Description
+}
+
+// GetTimezone returns the value of Timezone.
+func (s *ScheduledSession) GetTimezone() OptNilString {
+	return s.Timezone
+}
+
+// GetEnabled returns the value of Enabled.
+func (s *ScheduledSession) GetEnabled() OptNilBool {
+	return s.Enabled
+}
+
+// GetSessionPrompt returns the value of SessionPrompt.
+func (s *ScheduledSession) GetSessionPrompt() OptNilString {
+	return s.SessionPrompt
+}
+
+// GetTimeout returns the value of Timeout.
+func (s *ScheduledSession) GetTimeout() OptNilInt32 {
+	return s.Timeout
+}
+
+// GetInactivityTimeout returns the value of InactivityTimeout.
+func (s *ScheduledSession) GetInactivityTimeout() OptNilInt32 {
+	return s.InactivityTimeout
+}
+
+// GetStopOnRunFinished returns the value of StopOnRunFinished.
+func (s *ScheduledSession) GetStopOnRunFinished() OptNilBool {
+	return s.StopOnRunFinished
+}
+
+// GetRunnerType returns the value of RunnerType.
+func (s *ScheduledSession) GetRunnerType() OptNilString {
+	return s.RunnerType
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *ScheduledSession) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *ScheduledSession) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
+}
+
+// GetLabels returns the value of Labels.
+func (s *ScheduledSession) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *ScheduledSession) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// SetID sets the value of ID.
+func (s *ScheduledSession) SetID(val string) {
+	s.ID = val
+}
+
+// SetKind sets the value of Kind.
+func (s *ScheduledSession) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetHref sets the value of Href.
+func (s *ScheduledSession) SetHref(val string) {
+	s.Href = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *ScheduledSession) SetCreatedAt(val time.Time) {
+	s.CreatedAt = val
+}
+
+// SetUpdatedAt sets the value of UpdatedAt.
+func (s *ScheduledSession) SetUpdatedAt(val time.Time) {
+	s.UpdatedAt = val
+}
+
+// SetName sets the value of Name.
+func (s *ScheduledSession) SetName(val string) {
+	s.Name = val
+}
+
+// SetProjectID sets the value of ProjectID.
+func (s *ScheduledSession) SetProjectID(val string) {
+	s.ProjectID = val
+}
+
+// SetSchedule sets the value of Schedule.
+func (s *ScheduledSession) SetSchedule(val string) {
+	s.Schedule = val
+}
+
+// SetLastEditor sets the value of LastEditor.
+func (s *ScheduledSession) SetLastEditor(val string) {
+	s.LastEditor = val
+}
+
+// SetLastRunAt sets the value of LastRunAt.
+func (s *ScheduledSession) SetLastRunAt(val OptDateTime) {
+	s.LastRunAt = val
+}
+
+// SetNextRunAt sets the value of NextRunAt.
+func (s *ScheduledSession) SetNextRunAt(val OptDateTime) {
+	s.NextRunAt = val
+}
+
+// SetNextRuns sets the value of NextRuns.
+func (s *ScheduledSession) SetNextRuns(val []string) {
+	s.NextRuns = val
+}
+
+// SetAgentID sets the value of AgentID.
+func (s *ScheduledSession) SetAgentID(val OptNilString) {
+	s.AgentID = val
+}
+
+// SetDescription sets the value of Description.
+func (s *ScheduledSession) SetDescription(val OptNilString) {
+	s.Description = val
+}
+
+// SetTimezone sets the value of Timezone.
+func (s *ScheduledSession) SetTimezone(val OptNilString) {
+	s.Timezone = val
+}
+
+// SetEnabled sets the value of Enabled.
+func (s *ScheduledSession) SetEnabled(val OptNilBool) {
+	s.Enabled = val
+}
+
+// SetSessionPrompt sets the value of SessionPrompt.
+func (s *ScheduledSession) SetSessionPrompt(val OptNilString) {
+	s.SessionPrompt = val
+}
+
+// SetTimeout sets the value of Timeout.
+func (s *ScheduledSession) SetTimeout(val OptNilInt32) {
+	s.Timeout = val
+}
+
+// SetInactivityTimeout sets the value of InactivityTimeout.
+func (s *ScheduledSession) SetInactivityTimeout(val OptNilInt32) {
+	s.InactivityTimeout = val
+}
+
+// SetStopOnRunFinished sets the value of StopOnRunFinished.
+func (s *ScheduledSession) SetStopOnRunFinished(val OptNilBool) {
+	s.StopOnRunFinished = val
+}
+
+// SetRunnerType sets the value of RunnerType.
+func (s *ScheduledSession) SetRunnerType(val OptNilString) {
+	s.RunnerType = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *ScheduledSession) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *ScheduledSession) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *ScheduledSession) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *ScheduledSession) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ScheduledSessionCreate
+type ScheduledSessionCreate struct {
+	// The server chooses ids.
+	ID OptNilString `json:"id"`
+	// Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name string `json:"name"`
+	// Five cron fields, such as "0 2 * * 1-5", or a word such as @daily.
+	Schedule string `json:"schedule"`
+	// The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID OptNilString `json:"agent_id"`
+	// What the schedule is for.
+	Description OptNilString `json:"description"`
+	// An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone OptNilString `json:"timezone"`
+	// False suspends it. The default is true.
+	Enabled OptNilBool `json:"enabled"`
+	// The task of each run.
+	SessionPrompt OptNilString `json:"session_prompt"`
+	// The seconds after which a run is stopped. Zero means never.
+	Timeout OptNilInt32 `json:"timeout"`
+	// The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout OptNilInt32 `json:"inactivity_timeout"`
+	// False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished OptNilBool `json:"stop_on_run_finished"`
+	// The bridge to the agent's program. There is one, claude-code.
+	RunnerType OptNilString    `json:"runner_type"`
+	BudgetUsd  OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
+}
+
+// GetID returns the value of ID.
+func (s *ScheduledSessionCreate) GetID() OptNilString {
+	return s.ID
+}
+
+// GetName returns the value of Name.
+func (s *ScheduledSessionCreate) GetName() string {
+	return s.Name
+}
+
+// GetSchedule returns the value of Schedule.
+func (s *ScheduledSessionCreate) GetSchedule() string {
+	return s.Schedule
+}
+
+// GetAgentID returns the value of AgentID.
+func (s *ScheduledSessionCreate) GetAgentID() OptNilString {
+	return s.AgentID
+}
+
+// GetDescription returns the value of Description.
+func (s *ScheduledSessionCreate) GetDescription() OptNilString {
+	return s.Description
+}
+
+// GetTimezone returns the value of Timezone.
+func (s *ScheduledSessionCreate) GetTimezone() OptNilString {
+	return s.Timezone
+}
+
+// GetEnabled returns the value of Enabled.
+func (s *ScheduledSessionCreate) GetEnabled() OptNilBool {
+	return s.Enabled
+}
+
+// GetSessionPrompt returns the value of SessionPrompt.
+func (s *ScheduledSessionCreate) GetSessionPrompt() OptNilString {
+	return s.SessionPrompt
+}
+
+// GetTimeout returns the value of Timeout.
+func (s *ScheduledSessionCreate) GetTimeout() OptNilInt32 {
+	return s.Timeout
+}
+
+// GetInactivityTimeout returns the value of InactivityTimeout.
+func (s *ScheduledSessionCreate) GetInactivityTimeout() OptNilInt32 {
+	return s.InactivityTimeout
+}
+
+// GetStopOnRunFinished returns the value of StopOnRunFinished.
+func (s *ScheduledSessionCreate) GetStopOnRunFinished() OptNilBool {
+	return s.StopOnRunFinished
+}
+
+// GetRunnerType returns the value of RunnerType.
+func (s *ScheduledSessionCreate) GetRunnerType() OptNilString {
+	return s.RunnerType
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *ScheduledSessionCreate) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *ScheduledSessionCreate) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
+}
+
+// GetLabels returns the value of Labels.
+func (s *ScheduledSessionCreate) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *ScheduledSessionCreate) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// SetID sets the value of ID.
+func (s *ScheduledSessionCreate) SetID(val OptNilString) {
+	s.ID = val
+}
+
+// SetName sets the value of Name.
+func (s *ScheduledSessionCreate) SetName(val string) {
+	s.Name = val
+}
+
+// SetSchedule sets the value of Schedule.
+func (s *ScheduledSessionCreate) SetSchedule(val string) {
+	s.Schedule = val
+}
+
+// SetAgentID sets the value of AgentID.
+func (s *ScheduledSessionCreate) SetAgentID(val OptNilString) {
+	s.AgentID = val
+}
+
+// SetDescription sets the value of Description.
+func (s *ScheduledSessionCreate) SetDescription(val OptNilString) {
+	s.Description = val
+}
+
+// SetTimezone sets the value of Timezone.
+func (s *ScheduledSessionCreate) SetTimezone(val OptNilString) {
+	s.Timezone = val
+}
+
+// SetEnabled sets the value of Enabled.
+func (s *ScheduledSessionCreate) SetEnabled(val OptNilBool) {
+	s.Enabled = val
+}
+
+// SetSessionPrompt sets the value of SessionPrompt.
+func (s *ScheduledSessionCreate) SetSessionPrompt(val OptNilString) {
+	s.SessionPrompt = val
+}
+
+// SetTimeout sets the value of Timeout.
+func (s *ScheduledSessionCreate) SetTimeout(val OptNilInt32) {
+	s.Timeout = val
+}
+
+// SetInactivityTimeout sets the value of InactivityTimeout.
+func (s *ScheduledSessionCreate) SetInactivityTimeout(val OptNilInt32) {
+	s.InactivityTimeout = val
+}
+
+// SetStopOnRunFinished sets the value of StopOnRunFinished.
+func (s *ScheduledSessionCreate) SetStopOnRunFinished(val OptNilBool) {
+	s.StopOnRunFinished = val
+}
+
+// SetRunnerType sets the value of RunnerType.
+func (s *ScheduledSessionCreate) SetRunnerType(val OptNilString) {
+	s.RunnerType = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *ScheduledSessionCreate) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *ScheduledSessionCreate) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *ScheduledSessionCreate) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *ScheduledSessionCreate) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ScheduledSessionList
+type ScheduledSessionList struct {
+	Kind string `json:"kind"`
+	Page int32  `json:"page"`
+	// The number of items on this page.
+	Size int32 `json:"size"`
+	// The number of items on all pages.
+	Total int32              `json:"total"`
+	Items []ScheduledSession `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *ScheduledSessionList) GetKind() string {
+	return s.Kind
+}
+
+// GetPage returns the value of Page.
+func (s *ScheduledSessionList) GetPage() int32 {
+	return s.Page
+}
+
+// GetSize returns the value of Size.
+func (s *ScheduledSessionList) GetSize() int32 {
+	return s.Size
+}
+
+// GetTotal returns the value of Total.
+func (s *ScheduledSessionList) GetTotal() int32 {
+	return s.Total
+}
+
+// GetItems returns the value of Items.
+func (s *ScheduledSessionList) GetItems() []ScheduledSession {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *ScheduledSessionList) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPage sets the value of Page.
+func (s *ScheduledSessionList) SetPage(val int32) {
+	s.Page = val
+}
+
+// SetSize sets the value of Size.
+func (s *ScheduledSessionList) SetSize(val int32) {
+	s.Size = val
+}
+
+// SetTotal sets the value of Total.
+func (s *ScheduledSessionList) SetTotal(val int32) {
+	s.Total = val
+}
+
+// SetItems sets the value of Items.
+func (s *ScheduledSessionList) SetItems(val []ScheduledSession) {
+	s.Items = val
+}
+
+// Merged schema.
+// Ref: #/components/schemas/ScheduledSessionPatch
+type ScheduledSessionPatch struct {
+	LabelChanges      OptNilChanges `json:"label_changes"`
+	AnnotationChanges OptNilChanges `json:"annotation_changes"`
+	// Letters and digits, with spaces, dots, hyphens or underscores between them, such as code-reviewer.
+	Name OptString `json:"name"`
+	// Five cron fields, such as "0 2 * * 1-5", or a word such as @daily.
+	Schedule OptString `json:"schedule"`
+	// The name or id of the agent to start. With none, each run is a session of no agent.
+	AgentID OptNilString `json:"agent_id"`
+	// What the schedule is for.
+	Description OptNilString `json:"description"`
+	// An IANA zone, such as Europe/Paris. The default is UTC.
+	Timezone OptNilString `json:"timezone"`
+	// False suspends it. The default is true.
+	Enabled OptNilBool `json:"enabled"`
+	// The task of each run.
+	SessionPrompt OptNilString `json:"session_prompt"`
+	// The seconds after which a run is stopped. Zero means never.
+	Timeout OptNilInt32 `json:"timeout"`
+	// The seconds with nothing to do after which a run is stopped. Zero leaves it to the agent.
+	InactivityTimeout OptNilInt32 `json:"inactivity_timeout"`
+	// False lets a run's session go on after its turn. The default is true.
+	StopOnRunFinished OptNilBool `json:"stop_on_run_finished"`
+	// The bridge to the agent's program. There is one, claude-code.
+	RunnerType OptNilString    `json:"runner_type"`
+	BudgetUsd  OptNilBudgetUSD `json:"budget_usd"`
+	// Day or month, in UTC. The default is month.
+	BudgetPeriod OptNilString    `json:"budget_period"`
+	Labels       OptNilStringMap `json:"labels"`
+	Annotations  OptNilStringMap `json:"annotations"`
+}
+
+// GetLabelChanges returns the value of LabelChanges.
+func (s *ScheduledSessionPatch) GetLabelChanges() OptNilChanges {
+	return s.LabelChanges
+}
+
+// GetAnnotationChanges returns the value of AnnotationChanges.
+func (s *ScheduledSessionPatch) GetAnnotationChanges() OptNilChanges {
+	return s.AnnotationChanges
+}
+
+// GetName returns the value of Name.
+func (s *ScheduledSessionPatch) GetName() OptString {
+	return s.Name
+}
+
+// GetSchedule returns the value of Schedule.
+func (s *ScheduledSessionPatch) GetSchedule() OptString {
+	return s.Schedule
+}
+
+// GetAgentID returns the value of AgentID.
+func (s *ScheduledSessionPatch) GetAgentID() OptNilString {
+	return s.AgentID
+}
+
+// GetDescription returns the value of Description.
+func (s *ScheduledSessionPatch) GetDescription() OptNilString {
+	return s.Description
+}
+
+// GetTimezone returns the value of Timezone.
+func (s *ScheduledSessionPatch) GetTimezone() OptNilString {
+	return s.Timezone
+}
+
+// GetEnabled returns the value of Enabled.
+func (s *ScheduledSessionPatch) GetEnabled() OptNilBool {
+	return s.Enabled
+}
+
+// GetSessionPrompt returns the value of SessionPrompt.
+func (s *ScheduledSessionPatch) GetSessionPrompt() OptNilString {
+	return s.SessionPrompt
+}
+
+// GetTimeout returns the value of Timeout.
+func (s *ScheduledSessionPatch) GetTimeout() OptNilInt32 {
+	return s.Timeout
+}
+
+// GetInactivityTimeout returns the value of InactivityTimeout.
+func (s *ScheduledSessionPatch) GetInactivityTimeout() OptNilInt32 {
+	return s.InactivityTimeout
+}
+
+// GetStopOnRunFinished returns the value of StopOnRunFinished.
+func (s *ScheduledSessionPatch) GetStopOnRunFinished() OptNilBool {
+	return s.StopOnRunFinished
+}
+
+// GetRunnerType returns the value of RunnerType.
+func (s *ScheduledSessionPatch) GetRunnerType() OptNilString {
+	return s.RunnerType
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *ScheduledSessionPatch) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
+}
+
+// GetBudgetPeriod returns the value of BudgetPeriod.
+func (s *ScheduledSessionPatch) GetBudgetPeriod() OptNilString {
+	return s.BudgetPeriod
+}
+
+// GetLabels returns the value of Labels.
+func (s *ScheduledSessionPatch) GetLabels() OptNilStringMap {
+	return s.Labels
+}
+
+// GetAnnotations returns the value of Annotations.
+func (s *ScheduledSessionPatch) GetAnnotations() OptNilStringMap {
+	return s.Annotations
+}
+
+// SetLabelChanges sets the value of LabelChanges.
+func (s *ScheduledSessionPatch) SetLabelChanges(val OptNilChanges) {
+	s.LabelChanges = val
+}
+
+// SetAnnotationChanges sets the value of AnnotationChanges.
+func (s *ScheduledSessionPatch) SetAnnotationChanges(val OptNilChanges) {
+	s.AnnotationChanges = val
+}
+
+// SetName sets the value of Name.
+func (s *ScheduledSessionPatch) SetName(val OptString) {
+	s.Name = val
+}
+
+// SetSchedule sets the value of Schedule.
+func (s *ScheduledSessionPatch) SetSchedule(val OptString) {
+	s.Schedule = val
+}
+
+// SetAgentID sets the value of AgentID.
+func (s *ScheduledSessionPatch) SetAgentID(val OptNilString) {
+	s.AgentID = val
+}
+
+// SetDescription sets the value of Description.
+func (s *ScheduledSessionPatch) SetDescription(val OptNilString) {
+	s.Description = val
+}
+
+// SetTimezone sets the value of Timezone.
+func (s *ScheduledSessionPatch) SetTimezone(val OptNilString) {
+	s.Timezone = val
+}
+
+// SetEnabled sets the value of Enabled.
+func (s *ScheduledSessionPatch) SetEnabled(val OptNilBool) {
+	s.Enabled = val
+}
+
+// SetSessionPrompt sets the value of SessionPrompt.
+func (s *ScheduledSessionPatch) SetSessionPrompt(val OptNilString) {
+	s.SessionPrompt = val
+}
+
+// SetTimeout sets the value of Timeout.
+func (s *ScheduledSessionPatch) SetTimeout(val OptNilInt32) {
+	s.Timeout = val
+}
+
+// SetInactivityTimeout sets the value of InactivityTimeout.
+func (s *ScheduledSessionPatch) SetInactivityTimeout(val OptNilInt32) {
+	s.InactivityTimeout = val
+}
+
+// SetStopOnRunFinished sets the value of StopOnRunFinished.
+func (s *ScheduledSessionPatch) SetStopOnRunFinished(val OptNilBool) {
+	s.StopOnRunFinished = val
+}
+
+// SetRunnerType sets the value of RunnerType.
+func (s *ScheduledSessionPatch) SetRunnerType(val OptNilString) {
+	s.RunnerType = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *ScheduledSessionPatch) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
+}
+
+// SetBudgetPeriod sets the value of BudgetPeriod.
+func (s *ScheduledSessionPatch) SetBudgetPeriod(val OptNilString) {
+	s.BudgetPeriod = val
+}
+
+// SetLabels sets the value of Labels.
+func (s *ScheduledSessionPatch) SetLabels(val OptNilStringMap) {
+	s.Labels = val
+}
+
+// SetAnnotations sets the value of Annotations.
+func (s *ScheduledSessionPatch) SetAnnotations(val OptNilStringMap) {
+	s.Annotations = val
+}
+
 // The kind of object that the binding is made on.
 // Ref: #/components/schemas/Scope
 type Scope string
@@ -6723,6 +10938,24 @@ type Session struct {
 	Asleep OptBool `json:"asleep"`
 	// How many of its runners in a row have crashed.
 	CrashCount OptInt32 `json:"crash_count"`
+	// The session of the agent that started or woke this one, if one did.
+	StartedBySessionID OptString `json:"started_by_session_id"`
+	// The schedule that started it, if one did.
+	ScheduledSessionID OptString `json:"scheduled_session_id"`
+	// How many of the peers that it started are still at work.
+	AwaitedPeers OptInt32 `json:"awaited_peers"`
+	// How many messages between agents led to its newest message.
+	Hops       OptInt32         `json:"hops"`
+	McpServers OptNilMCPServers `json:"mcp_servers"`
+	// Approval, budget or queue, while it is Pending for that reason.
+	WaitingFor OptString `json:"waiting_for"`
+	// What its own calls of the model have cost.
+	CostUsd OptFloat64 `json:"cost_usd"`
+	// What its model has read, besides what was cached.
+	InputTokens      OptInt64 `json:"input_tokens"`
+	OutputTokens     OptInt64 `json:"output_tokens"`
+	CacheReadTokens  OptInt64 `json:"cache_read_tokens"`
+	CacheWriteTokens OptInt64 `json:"cache_write_tokens"`
 	// Whether someone chose llm_temperature.
 	LlmTemperatureSet OptBool `json:"llm_temperature_set"`
 	// The task of this session.
@@ -6733,7 +10966,8 @@ type Session struct {
 	ParentSessionID OptNilString   `json:"parent_session_id"`
 	Repos           OptNilDocument `json:"repos"`
 	// The seconds after a start at which the session is stopped. Zero means never.
-	Timeout OptNilInt32 `json:"timeout"`
+	Timeout   OptNilInt32     `json:"timeout"`
+	BudgetUsd OptNilBudgetUSD `json:"budget_usd"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -6872,6 +11106,61 @@ func (s *Session) GetCrashCount() OptInt32 {
 	return s.CrashCount
 }
 
+// GetStartedBySessionID returns the value of StartedBySessionID.
+func (s *Session) GetStartedBySessionID() OptString {
+	return s.StartedBySessionID
+}
+
+// GetScheduledSessionID returns the value of ScheduledSessionID.
+func (s *Session) GetScheduledSessionID() OptString {
+	return s.ScheduledSessionID
+}
+
+// GetAwaitedPeers returns the value of AwaitedPeers.
+func (s *Session) GetAwaitedPeers() OptInt32 {
+	return s.AwaitedPeers
+}
+
+// GetHops returns the value of Hops.
+func (s *Session) GetHops() OptInt32 {
+	return s.Hops
+}
+
+// GetMcpServers returns the value of McpServers.
+func (s *Session) GetMcpServers() OptNilMCPServers {
+	return s.McpServers
+}
+
+// GetWaitingFor returns the value of WaitingFor.
+func (s *Session) GetWaitingFor() OptString {
+	return s.WaitingFor
+}
+
+// GetCostUsd returns the value of CostUsd.
+func (s *Session) GetCostUsd() OptFloat64 {
+	return s.CostUsd
+}
+
+// GetInputTokens returns the value of InputTokens.
+func (s *Session) GetInputTokens() OptInt64 {
+	return s.InputTokens
+}
+
+// GetOutputTokens returns the value of OutputTokens.
+func (s *Session) GetOutputTokens() OptInt64 {
+	return s.OutputTokens
+}
+
+// GetCacheReadTokens returns the value of CacheReadTokens.
+func (s *Session) GetCacheReadTokens() OptInt64 {
+	return s.CacheReadTokens
+}
+
+// GetCacheWriteTokens returns the value of CacheWriteTokens.
+func (s *Session) GetCacheWriteTokens() OptInt64 {
+	return s.CacheWriteTokens
+}
+
 // GetLlmTemperatureSet returns the value of LlmTemperatureSet.
 func (s *Session) GetLlmTemperatureSet() OptBool {
 	return s.LlmTemperatureSet
@@ -6900,6 +11189,11 @@ func (s *Session) GetRepos() OptNilDocument {
 // GetTimeout returns the value of Timeout.
 func (s *Session) GetTimeout() OptNilInt32 {
 	return s.Timeout
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *Session) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -7112,6 +11406,61 @@ func (s *Session) SetCrashCount(val OptInt32) {
 	s.CrashCount = val
 }
 
+// SetStartedBySessionID sets the value of StartedBySessionID.
+func (s *Session) SetStartedBySessionID(val OptString) {
+	s.StartedBySessionID = val
+}
+
+// SetScheduledSessionID sets the value of ScheduledSessionID.
+func (s *Session) SetScheduledSessionID(val OptString) {
+	s.ScheduledSessionID = val
+}
+
+// SetAwaitedPeers sets the value of AwaitedPeers.
+func (s *Session) SetAwaitedPeers(val OptInt32) {
+	s.AwaitedPeers = val
+}
+
+// SetHops sets the value of Hops.
+func (s *Session) SetHops(val OptInt32) {
+	s.Hops = val
+}
+
+// SetMcpServers sets the value of McpServers.
+func (s *Session) SetMcpServers(val OptNilMCPServers) {
+	s.McpServers = val
+}
+
+// SetWaitingFor sets the value of WaitingFor.
+func (s *Session) SetWaitingFor(val OptString) {
+	s.WaitingFor = val
+}
+
+// SetCostUsd sets the value of CostUsd.
+func (s *Session) SetCostUsd(val OptFloat64) {
+	s.CostUsd = val
+}
+
+// SetInputTokens sets the value of InputTokens.
+func (s *Session) SetInputTokens(val OptInt64) {
+	s.InputTokens = val
+}
+
+// SetOutputTokens sets the value of OutputTokens.
+func (s *Session) SetOutputTokens(val OptInt64) {
+	s.OutputTokens = val
+}
+
+// SetCacheReadTokens sets the value of CacheReadTokens.
+func (s *Session) SetCacheReadTokens(val OptInt64) {
+	s.CacheReadTokens = val
+}
+
+// SetCacheWriteTokens sets the value of CacheWriteTokens.
+func (s *Session) SetCacheWriteTokens(val OptInt64) {
+	s.CacheWriteTokens = val
+}
+
 // SetLlmTemperatureSet sets the value of LlmTemperatureSet.
 func (s *Session) SetLlmTemperatureSet(val OptBool) {
 	s.LlmTemperatureSet = val
@@ -7140,6 +11489,11 @@ func (s *Session) SetRepos(val OptNilDocument) {
 // SetTimeout sets the value of Timeout.
 func (s *Session) SetTimeout(val OptNilInt32) {
 	s.Timeout = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *Session) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
 }
 
 // SetRepoURL sets the value of RepoURL.
@@ -7287,7 +11641,8 @@ type SessionCreate struct {
 	ParentSessionID OptNilString   `json:"parent_session_id"`
 	Repos           OptNilDocument `json:"repos"`
 	// The seconds after a start at which the session is stopped. Zero means never.
-	Timeout OptNilInt32 `json:"timeout"`
+	Timeout   OptNilInt32     `json:"timeout"`
+	BudgetUsd OptNilBudgetUSD `json:"budget_usd"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -7358,6 +11713,11 @@ func (s *SessionCreate) GetRepos() OptNilDocument {
 // GetTimeout returns the value of Timeout.
 func (s *SessionCreate) GetTimeout() OptNilInt32 {
 	return s.Timeout
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *SessionCreate) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -7473,6 +11833,11 @@ func (s *SessionCreate) SetRepos(val OptNilDocument) {
 // SetTimeout sets the value of Timeout.
 func (s *SessionCreate) SetTimeout(val OptNilInt32) {
 	s.Timeout = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *SessionCreate) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
 }
 
 // SetRepoURL sets the value of RepoURL.
@@ -7937,7 +12302,8 @@ type SessionPatch struct {
 	ParentSessionID OptNilString   `json:"parent_session_id"`
 	Repos           OptNilDocument `json:"repos"`
 	// The seconds after a start at which the session is stopped. Zero means never.
-	Timeout OptNilInt32 `json:"timeout"`
+	Timeout   OptNilInt32     `json:"timeout"`
+	BudgetUsd OptNilBudgetUSD `json:"budget_usd"`
 	// A git repository to clone into the workspace.
 	RepoURL OptNilString `json:"repo_url"`
 	// A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only.
@@ -8006,6 +12372,11 @@ func (s *SessionPatch) GetRepos() OptNilDocument {
 // GetTimeout returns the value of Timeout.
 func (s *SessionPatch) GetTimeout() OptNilInt32 {
 	return s.Timeout
+}
+
+// GetBudgetUsd returns the value of BudgetUsd.
+func (s *SessionPatch) GetBudgetUsd() OptNilBudgetUSD {
+	return s.BudgetUsd
 }
 
 // GetRepoURL returns the value of RepoURL.
@@ -8116,6 +12487,11 @@ func (s *SessionPatch) SetRepos(val OptNilDocument) {
 // SetTimeout sets the value of Timeout.
 func (s *SessionPatch) SetTimeout(val OptNilInt32) {
 	s.Timeout = val
+}
+
+// SetBudgetUsd sets the value of BudgetUsd.
+func (s *SessionPatch) SetBudgetUsd(val OptNilBudgetUSD) {
+	s.BudgetUsd = val
 }
 
 // SetRepoURL sets the value of RepoURL.
@@ -8340,6 +12716,84 @@ func (s *SessionStatusPatch) SetKubeCrUID(val OptNilString) {
 // SetKubeNamespace sets the value of KubeNamespace.
 func (s *SessionStatusPatch) SetKubeNamespace(val OptNilString) {
 	s.KubeNamespace = val
+}
+
+// Ref: #/components/schemas/SignIn
+type SignIn struct {
+	// The one-time code.
+	Code string `json:"code"`
+	// The PKCE verifier of an authorization code.
+	CodeVerifier OptString `json:"code_verifier"`
+	// Where the issuer sent the authorization code.
+	RedirectURI OptString `json:"redirect_uri"`
+}
+
+// GetCode returns the value of Code.
+func (s *SignIn) GetCode() string {
+	return s.Code
+}
+
+// GetCodeVerifier returns the value of CodeVerifier.
+func (s *SignIn) GetCodeVerifier() OptString {
+	return s.CodeVerifier
+}
+
+// GetRedirectURI returns the value of RedirectURI.
+func (s *SignIn) GetRedirectURI() OptString {
+	return s.RedirectURI
+}
+
+// SetCode sets the value of Code.
+func (s *SignIn) SetCode(val string) {
+	s.Code = val
+}
+
+// SetCodeVerifier sets the value of CodeVerifier.
+func (s *SignIn) SetCodeVerifier(val OptString) {
+	s.CodeVerifier = val
+}
+
+// SetRedirectURI sets the value of RedirectURI.
+func (s *SignIn) SetRedirectURI(val OptString) {
+	s.RedirectURI = val
+}
+
+// Ref: #/components/schemas/SignInLink
+type SignInLink struct {
+	Kind string `json:"kind"`
+	// What follows the server's address. It holds a secret.
+	Path      string    `json:"path"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// GetKind returns the value of Kind.
+func (s *SignInLink) GetKind() string {
+	return s.Kind
+}
+
+// GetPath returns the value of Path.
+func (s *SignInLink) GetPath() string {
+	return s.Path
+}
+
+// GetExpiresAt returns the value of ExpiresAt.
+func (s *SignInLink) GetExpiresAt() time.Time {
+	return s.ExpiresAt
+}
+
+// SetKind sets the value of Kind.
+func (s *SignInLink) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetPath sets the value of Path.
+func (s *SignInLink) SetPath(val string) {
+	s.Path = val
+}
+
+// SetExpiresAt sets the value of ExpiresAt.
+func (s *SignInLink) SetExpiresAt(val time.Time) {
+	s.ExpiresAt = val
 }
 
 type StageFileReq struct {
@@ -8605,6 +13059,347 @@ func (s *StreamSessionEventsOKRawTextEventStream) SetResponse(val *http.Response
 }
 
 func (*StreamSessionEventsOKRawTextEventStream) streamSessionEventsRes() {}
+
+// Ref: #/components/schemas/SyncRequest
+type SyncRequest struct {
+	// Takes the place of auto_prune for this sync.
+	Prune OptNilBool `json:"prune"`
+	// With prune, also deletes the project, and all that is in it, if git no longer has it.
+	PruneProject OptBool `json:"prune_project"`
+	// Another branch, tag or commit, for this sync alone and with your own rights.
+	Revision OptString `json:"revision"`
+}
+
+// GetPrune returns the value of Prune.
+func (s *SyncRequest) GetPrune() OptNilBool {
+	return s.Prune
+}
+
+// GetPruneProject returns the value of PruneProject.
+func (s *SyncRequest) GetPruneProject() OptBool {
+	return s.PruneProject
+}
+
+// GetRevision returns the value of Revision.
+func (s *SyncRequest) GetRevision() OptString {
+	return s.Revision
+}
+
+// SetPrune sets the value of Prune.
+func (s *SyncRequest) SetPrune(val OptNilBool) {
+	s.Prune = val
+}
+
+// SetPruneProject sets the value of PruneProject.
+func (s *SyncRequest) SetPruneProject(val OptBool) {
+	s.PruneProject = val
+}
+
+// SetRevision sets the value of Revision.
+func (s *SyncRequest) SetRevision(val OptString) {
+	s.Revision = val
+}
+
+// Ref: #/components/schemas/ToolCall
+type ToolCall struct {
+	// The same whenever the caller asks about this one call.
+	Key string `json:"key"`
+	// The tool's name.
+	Name string `json:"name"`
+	// Its input, as a JSON object.
+	Input string `json:"input"`
+	// The file that it names lies outside the workspace.
+	OutsideWorkspace OptBool `json:"outside_workspace"`
+	// The agent has no sandbox.
+	Unconfined OptBool `json:"unconfined"`
+	// The last verdict was wait.
+	Waiting OptBool `json:"waiting"`
+}
+
+// GetKey returns the value of Key.
+func (s *ToolCall) GetKey() string {
+	return s.Key
+}
+
+// GetName returns the value of Name.
+func (s *ToolCall) GetName() string {
+	return s.Name
+}
+
+// GetInput returns the value of Input.
+func (s *ToolCall) GetInput() string {
+	return s.Input
+}
+
+// GetOutsideWorkspace returns the value of OutsideWorkspace.
+func (s *ToolCall) GetOutsideWorkspace() OptBool {
+	return s.OutsideWorkspace
+}
+
+// GetUnconfined returns the value of Unconfined.
+func (s *ToolCall) GetUnconfined() OptBool {
+	return s.Unconfined
+}
+
+// GetWaiting returns the value of Waiting.
+func (s *ToolCall) GetWaiting() OptBool {
+	return s.Waiting
+}
+
+// SetKey sets the value of Key.
+func (s *ToolCall) SetKey(val string) {
+	s.Key = val
+}
+
+// SetName sets the value of Name.
+func (s *ToolCall) SetName(val string) {
+	s.Name = val
+}
+
+// SetInput sets the value of Input.
+func (s *ToolCall) SetInput(val string) {
+	s.Input = val
+}
+
+// SetOutsideWorkspace sets the value of OutsideWorkspace.
+func (s *ToolCall) SetOutsideWorkspace(val OptBool) {
+	s.OutsideWorkspace = val
+}
+
+// SetUnconfined sets the value of Unconfined.
+func (s *ToolCall) SetUnconfined(val OptBool) {
+	s.Unconfined = val
+}
+
+// SetWaiting sets the value of Waiting.
+func (s *ToolCall) SetWaiting(val OptBool) {
+	s.Waiting = val
+}
+
+// Ref: #/components/schemas/Triggered
+type Triggered struct {
+	// Always triggered.
+	Status    string `json:"status"`
+	SessionID string `json:"session_id"`
+}
+
+// GetStatus returns the value of Status.
+func (s *Triggered) GetStatus() string {
+	return s.Status
+}
+
+// GetSessionID returns the value of SessionID.
+func (s *Triggered) GetSessionID() string {
+	return s.SessionID
+}
+
+// SetStatus sets the value of Status.
+func (s *Triggered) SetStatus(val string) {
+	s.Status = val
+}
+
+// SetSessionID sets the value of SessionID.
+func (s *Triggered) SetSessionID(val string) {
+	s.SessionID = val
+}
+
+// Ref: #/components/schemas/Usage
+type Usage struct {
+	Kind string `json:"kind"`
+	// The sum of all the items.
+	CostUsd float64      `json:"cost_usd"`
+	Items   []UsageTotal `json:"items"`
+}
+
+// GetKind returns the value of Kind.
+func (s *Usage) GetKind() string {
+	return s.Kind
+}
+
+// GetCostUsd returns the value of CostUsd.
+func (s *Usage) GetCostUsd() float64 {
+	return s.CostUsd
+}
+
+// GetItems returns the value of Items.
+func (s *Usage) GetItems() []UsageTotal {
+	return s.Items
+}
+
+// SetKind sets the value of Kind.
+func (s *Usage) SetKind(val string) {
+	s.Kind = val
+}
+
+// SetCostUsd sets the value of CostUsd.
+func (s *Usage) SetCostUsd(val float64) {
+	s.CostUsd = val
+}
+
+// SetItems sets the value of Items.
+func (s *Usage) SetItems(val []UsageTotal) {
+	s.Items = val
+}
+
+// Ref: #/components/schemas/UsageTotal
+type UsageTotal struct {
+	// What it is totalled by, in the order asked for, with slashes between.
+	Of       string    `json:"of"`
+	Project  OptString `json:"project"`
+	Agent    OptString `json:"agent"`
+	Schedule OptString `json:"schedule"`
+	Session  OptString `json:"session"`
+	Model    OptString `json:"model"`
+	Day      OptString `json:"day"`
+	CostUsd  float64   `json:"cost_usd"`
+	Calls    int64     `json:"calls"`
+	// Those of a model with no price, which cost_usd leaves out.
+	UnpricedCalls    int64 `json:"unpriced_calls"`
+	InputTokens      int64 `json:"input_tokens"`
+	OutputTokens     int64 `json:"output_tokens"`
+	CacheReadTokens  int64 `json:"cache_read_tokens"`
+	CacheWriteTokens int64 `json:"cache_write_tokens"`
+}
+
+// GetOf returns the value of Of.
+func (s *UsageTotal) GetOf() string {
+	return s.Of
+}
+
+// GetProject returns the value of Project.
+func (s *UsageTotal) GetProject() OptString {
+	return s.Project
+}
+
+// GetAgent returns the value of Agent.
+func (s *UsageTotal) GetAgent() OptString {
+	return s.Agent
+}
+
+// GetSchedule returns the value of Schedule.
+func (s *UsageTotal) GetSchedule() OptString {
+	return s.Schedule
+}
+
+// GetSession returns the value of Session.
+func (s *UsageTotal) GetSession() OptString {
+	return s.Session
+}
+
+// GetModel returns the value of Model.
+func (s *UsageTotal) GetModel() OptString {
+	return s.Model
+}
+
+// GetDay returns the value of Day.
+func (s *UsageTotal) GetDay() OptString {
+	return s.Day
+}
+
+// GetCostUsd returns the value of CostUsd.
+func (s *UsageTotal) GetCostUsd() float64 {
+	return s.CostUsd
+}
+
+// GetCalls returns the value of Calls.
+func (s *UsageTotal) GetCalls() int64 {
+	return s.Calls
+}
+
+// GetUnpricedCalls returns the value of UnpricedCalls.
+func (s *UsageTotal) GetUnpricedCalls() int64 {
+	return s.UnpricedCalls
+}
+
+// GetInputTokens returns the value of InputTokens.
+func (s *UsageTotal) GetInputTokens() int64 {
+	return s.InputTokens
+}
+
+// GetOutputTokens returns the value of OutputTokens.
+func (s *UsageTotal) GetOutputTokens() int64 {
+	return s.OutputTokens
+}
+
+// GetCacheReadTokens returns the value of CacheReadTokens.
+func (s *UsageTotal) GetCacheReadTokens() int64 {
+	return s.CacheReadTokens
+}
+
+// GetCacheWriteTokens returns the value of CacheWriteTokens.
+func (s *UsageTotal) GetCacheWriteTokens() int64 {
+	return s.CacheWriteTokens
+}
+
+// SetOf sets the value of Of.
+func (s *UsageTotal) SetOf(val string) {
+	s.Of = val
+}
+
+// SetProject sets the value of Project.
+func (s *UsageTotal) SetProject(val OptString) {
+	s.Project = val
+}
+
+// SetAgent sets the value of Agent.
+func (s *UsageTotal) SetAgent(val OptString) {
+	s.Agent = val
+}
+
+// SetSchedule sets the value of Schedule.
+func (s *UsageTotal) SetSchedule(val OptString) {
+	s.Schedule = val
+}
+
+// SetSession sets the value of Session.
+func (s *UsageTotal) SetSession(val OptString) {
+	s.Session = val
+}
+
+// SetModel sets the value of Model.
+func (s *UsageTotal) SetModel(val OptString) {
+	s.Model = val
+}
+
+// SetDay sets the value of Day.
+func (s *UsageTotal) SetDay(val OptString) {
+	s.Day = val
+}
+
+// SetCostUsd sets the value of CostUsd.
+func (s *UsageTotal) SetCostUsd(val float64) {
+	s.CostUsd = val
+}
+
+// SetCalls sets the value of Calls.
+func (s *UsageTotal) SetCalls(val int64) {
+	s.Calls = val
+}
+
+// SetUnpricedCalls sets the value of UnpricedCalls.
+func (s *UsageTotal) SetUnpricedCalls(val int64) {
+	s.UnpricedCalls = val
+}
+
+// SetInputTokens sets the value of InputTokens.
+func (s *UsageTotal) SetInputTokens(val int64) {
+	s.InputTokens = val
+}
+
+// SetOutputTokens sets the value of OutputTokens.
+func (s *UsageTotal) SetOutputTokens(val int64) {
+	s.OutputTokens = val
+}
+
+// SetCacheReadTokens sets the value of CacheReadTokens.
+func (s *UsageTotal) SetCacheReadTokens(val int64) {
+	s.CacheReadTokens = val
+}
+
+// SetCacheWriteTokens sets the value of CacheWriteTokens.
+func (s *UsageTotal) SetCacheWriteTokens(val int64) {
+	s.CacheWriteTokens = val
+}
 
 // Merged schema.
 // Ref: #/components/schemas/User
@@ -8942,6 +13737,104 @@ func (s *UserPatch) SetLabelChanges(val OptNilChanges) {
 // SetAnnotationChanges sets the value of AnnotationChanges.
 func (s *UserPatch) SetAnnotationChanges(val OptNilChanges) {
 	s.AnnotationChanges = val
+}
+
+// Ref: #/components/schemas/Verdict
+type Verdict struct {
+	Decision VerdictDecision `json:"decision"`
+	// A policy or a budget applies, so the caller must not go on while the server cannot be reached.
+	Guarded bool `json:"guarded"`
+	// For the agent.
+	Message OptString  `json:"message"`
+	Answers OptAnswers `json:"answers"`
+}
+
+// GetDecision returns the value of Decision.
+func (s *Verdict) GetDecision() VerdictDecision {
+	return s.Decision
+}
+
+// GetGuarded returns the value of Guarded.
+func (s *Verdict) GetGuarded() bool {
+	return s.Guarded
+}
+
+// GetMessage returns the value of Message.
+func (s *Verdict) GetMessage() OptString {
+	return s.Message
+}
+
+// GetAnswers returns the value of Answers.
+func (s *Verdict) GetAnswers() OptAnswers {
+	return s.Answers
+}
+
+// SetDecision sets the value of Decision.
+func (s *Verdict) SetDecision(val VerdictDecision) {
+	s.Decision = val
+}
+
+// SetGuarded sets the value of Guarded.
+func (s *Verdict) SetGuarded(val bool) {
+	s.Guarded = val
+}
+
+// SetMessage sets the value of Message.
+func (s *Verdict) SetMessage(val OptString) {
+	s.Message = val
+}
+
+// SetAnswers sets the value of Answers.
+func (s *Verdict) SetAnswers(val OptAnswers) {
+	s.Answers = val
+}
+
+type VerdictDecision string
+
+const (
+	VerdictDecisionAllow VerdictDecision = "allow"
+	VerdictDecisionDeny  VerdictDecision = "deny"
+	VerdictDecisionWait  VerdictDecision = "wait"
+)
+
+// AllValues returns all VerdictDecision values.
+func (VerdictDecision) AllValues() []VerdictDecision {
+	return []VerdictDecision{
+		VerdictDecisionAllow,
+		VerdictDecisionDeny,
+		VerdictDecisionWait,
+	}
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (s VerdictDecision) MarshalText() ([]byte, error) {
+	switch s {
+	case VerdictDecisionAllow:
+		return []byte(s), nil
+	case VerdictDecisionDeny:
+		return []byte(s), nil
+	case VerdictDecisionWait:
+		return []byte(s), nil
+	default:
+		return nil, errors.Errorf("invalid value: %q", s)
+	}
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *VerdictDecision) UnmarshalText(data []byte) error {
+	switch VerdictDecision(data) {
+	case VerdictDecisionAllow:
+		*s = VerdictDecisionAllow
+		return nil
+	case VerdictDecisionDeny:
+		*s = VerdictDecisionDeny
+		return nil
+	case VerdictDecisionWait:
+		*s = VerdictDecisionWait
+		return nil
+	default:
+		return errors.Errorf("invalid value: %q", data)
+	}
 }
 
 // Ref: #/components/schemas/Version

@@ -15,12 +15,36 @@ type Handler interface {
 	//
 	// POST /sessions/{session_id}/repos
 	AddSessionRepo(ctx context.Context, req *Repo, params AddSessionRepoParams) (*Session, error)
+	// AnnotateAgent implements annotateAgent operation.
+	//
+	// Change an agent's annotations, and nothing else.
+	//
+	// POST /projects/{project_id}/agents/{agent_id}/annotations
+	AnnotateAgent(ctx context.Context, req *Annotate, params AnnotateAgentParams) (*Agent, error)
+	// AnnotateProject implements annotateProject operation.
+	//
+	// Change a project's annotations, and nothing else.
+	//
+	// POST /projects/{project_id}/annotations
+	AnnotateProject(ctx context.Context, req *Annotate, params AnnotateProjectParams) (*Project, error)
+	// Approve implements approve operation.
+	//
+	// Repeating a decision changes nothing. One that was decided otherwise gets 409.
+	//
+	// POST /approvals/{approval_id}/approve
+	Approve(ctx context.Context, req OptDecision, params ApproveParams) (*Approval, error)
 	// CloneSession implements cloneSession operation.
 	//
 	// It is Stopped, with an empty workspace and none of the conversation.
 	//
 	// POST /sessions/{session_id}/clone
 	CloneSession(ctx context.Context, req OptSessionClone, params CloneSessionParams) (*Session, error)
+	// CompareCredentialToken implements compareCredentialToken operation.
+	//
+	// This is how apply knows that it has nothing to change.
+	//
+	// POST /credentials/{credential_id}/compare
+	CompareCredentialToken(ctx context.Context, req *CredentialSecret, params CompareCredentialTokenParams) (*Comparison, error)
 	// CreateAPIToken implements createAPIToken operation.
 	//
 	// Its secret is shown this once. An API token cannot create another.
@@ -33,6 +57,13 @@ type Handler interface {
 	//
 	// POST /projects/{project_id}/agents
 	CreateAgent(ctx context.Context, req *AgentCreate, params CreateAgentParams) (*Agent, error)
+	// CreateApplication implements createApplication operation.
+	//
+	// It takes ownership of the destination project. One that is remote, or does not exist yet, takes
+	// gitops:admin.
+	//
+	// POST /applications
+	CreateApplication(ctx context.Context, req *ApplicationCreate) (*Application, error)
 	// CreateCredential implements createCredential operation.
 	//
 	// The caller becomes its owner. No session can use it until it is bound.
@@ -65,18 +96,37 @@ type Handler interface {
 	//
 	// POST /role_bindings
 	CreateRoleBinding(ctx context.Context, req *RoleBindingCreate) (*RoleBinding, error)
+	// CreateScheduledSession implements createScheduledSession operation.
+	//
+	// Create a schedule.
+	//
+	// POST /projects/{project_id}/scheduled-sessions
+	CreateScheduledSession(ctx context.Context, req *ScheduledSessionCreate, params CreateScheduledSessionParams) (*ScheduledSession, error)
 	// CreateSession implements createSession operation.
 	//
 	// Start a session that belongs to no agent.
 	//
 	// POST /sessions
 	CreateSession(ctx context.Context, req *SessionCreate, params CreateSessionParams) (*Session, error)
+	// CreateSignInLink implements createSignInLink operation.
+	//
+	// The link works once, within an hour. An API token cannot create one.
+	//
+	// POST /auth/links
+	CreateSignInLink(ctx context.Context) (*SignInLink, error)
 	// CreateUser implements createUser operation.
 	//
 	// There is seldom a need, since a user is created by its first request.
 	//
 	// POST /users
 	CreateUser(ctx context.Context, req *UserCreate) (*User, error)
+	// DelegateToAgent implements delegateToAgent operation.
+	//
+	// Starts a session that completes when the task is done. If the caller is an agent, it then gets a
+	// message. An agent that has an active session refuses with 409.
+	//
+	// POST /projects/{project_id}/agents/{agent_id}/delegate
+	DelegateToAgent(ctx context.Context, req *Delegation, params DelegateToAgentParams) (*AgentResult, error)
 	// DeleteAPIToken implements deleteAPIToken operation.
 	//
 	// Revoke an API token.
@@ -89,6 +139,12 @@ type Handler interface {
 	//
 	// DELETE /projects/{project_id}/agents/{agent_id}
 	DeleteAgent(ctx context.Context, params DeleteAgentParams) error
+	// DeleteApplication implements deleteApplication operation.
+	//
+	// What it has synced stays.
+	//
+	// DELETE /applications/{application_id}
+	DeleteApplication(ctx context.Context, params DeleteApplicationParams) error
 	// DeleteCredential implements deleteCredential operation.
 	//
 	// Its token is erased.
@@ -125,6 +181,12 @@ type Handler interface {
 	//
 	// DELETE /role_bindings/{binding_id}
 	DeleteRoleBinding(ctx context.Context, params DeleteRoleBindingParams) error
+	// DeleteScheduledSession implements deleteScheduledSession operation.
+	//
+	// Its sessions stay.
+	//
+	// DELETE /projects/{project_id}/scheduled-sessions/{sched_id}
+	DeleteScheduledSession(ctx context.Context, params DeleteScheduledSessionParams) error
 	// DeleteSession implements deleteSession operation.
 	//
 	// Delete a session with its workspace.
@@ -143,12 +205,48 @@ type Handler interface {
 	//
 	// DELETE /users/{user_id}
 	DeleteUser(ctx context.Context, params DeleteUserParams) error
+	// Deny implements deny operation.
+	//
+	// Refuse a tool call or a question.
+	//
+	// POST /approvals/{approval_id}/deny
+	Deny(ctx context.Context, req OptDecision, params DenyParams) (*Approval, error)
+	// FinishOAuth implements finishOAuth operation.
+	//
+	// The provider sends the browser here.
+	//
+	// GET /oauth/callback
+	FinishOAuth(ctx context.Context, params FinishOAuthParams) (*Done, error)
 	// GetAgent implements getAgent operation.
 	//
 	// Show an agent.
 	//
 	// GET /projects/{project_id}/agents/{agent_id}
 	GetAgent(ctx context.Context, params GetAgentParams) (*Agent, error)
+	// GetAgentResult implements getAgentResult operation.
+	//
+	// An agent sees only a session that it started itself.
+	//
+	// GET /projects/{project_id}/agents/{agent_id}/result
+	GetAgentResult(ctx context.Context, params GetAgentResultParams) (*AgentResult, error)
+	// GetApplication implements getApplication operation.
+	//
+	// Show an application.
+	//
+	// GET /applications/{application_id}
+	GetApplication(ctx context.Context, params GetApplicationParams) (*Application, error)
+	// GetApplicationStatus implements getApplicationStatus operation.
+	//
+	// Show how each resource differs from git.
+	//
+	// GET /applications/{application_id}/status
+	GetApplicationStatus(ctx context.Context, params GetApplicationStatusParams) (*ApplicationStatus, error)
+	// GetApproval implements getApproval operation.
+	//
+	// Show an approval.
+	//
+	// GET /approvals/{approval_id}
+	GetApproval(ctx context.Context, params GetApprovalParams) (*Approval, error)
 	// GetAuthConfig implements getAuthConfig operation.
 	//
 	// Show where to sign in.
@@ -180,6 +278,13 @@ type Handler interface {
 	//
 	// GET /deleted_sessions/{id}
 	GetDeletedSession(ctx context.Context, params GetDeletedSessionParams) (*DeletedSession, error)
+	// GetOAuthURL implements getOAuthURL operation.
+	//
+	// Agreeing at the URL stores a credential that you own, and binds it to the session. The URL works
+	// once, for ten minutes.
+	//
+	// GET /sessions/{session_id}/oauth/{provider}/url
+	GetOAuthURL(ctx context.Context, params GetOAuthURLParams) (*OAuthURL, error)
 	// GetProject implements getProject operation.
 	//
 	// Show a project.
@@ -210,6 +315,12 @@ type Handler interface {
 	//
 	// GET /role_bindings/{binding_id}
 	GetRoleBinding(ctx context.Context, params GetRoleBindingParams) (*RoleBinding, error)
+	// GetScheduledSession implements getScheduledSession operation.
+	//
+	// Show a schedule.
+	//
+	// GET /projects/{project_id}/scheduled-sessions/{sched_id}
+	GetScheduledSession(ctx context.Context, params GetScheduledSessionParams) (*ScheduledSession, error)
 	// GetSession implements getSession operation.
 	//
 	// Show a session.
@@ -235,6 +346,12 @@ type Handler interface {
 	//
 	// GET /sessions/{session_id}/files/{path}
 	GetStagedFile(ctx context.Context, params GetStagedFileParams) (GetStagedFileOK, error)
+	// GetUsage implements getUsage operation.
+	//
+	// It counts the sessions that the caller may see, deleted ones too. Days are in UTC.
+	//
+	// GET /usage
+	GetUsage(ctx context.Context, params GetUsageParams) (*Usage, error)
 	// GetUser implements getUser operation.
 	//
 	// Show a user.
@@ -283,6 +400,24 @@ type Handler interface {
 	//
 	// GET /projects/{project_id}/agents
 	ListAgents(ctx context.Context, params ListAgentsParams) (*AgentList, error)
+	// ListApplicationSyncs implements listApplicationSyncs operation.
+	//
+	// List an application's syncs.
+	//
+	// GET /applications/{application_id}/syncs
+	ListApplicationSyncs(ctx context.Context, params ListApplicationSyncsParams) (*ApplicationSyncList, error)
+	// ListApplications implements listApplications operation.
+	//
+	// List applications.
+	//
+	// GET /applications
+	ListApplications(ctx context.Context, params ListApplicationsParams) (*ApplicationList, error)
+	// ListApprovals implements listApprovals operation.
+	//
+	// List the tool calls and questions that wait for a person, or did.
+	//
+	// GET /approvals
+	ListApprovals(ctx context.Context, params ListApprovalsParams) (*ApprovalList, error)
 	// ListAuditEvents implements listAuditEvents operation.
 	//
 	// List who did what.
@@ -307,6 +442,12 @@ type Handler interface {
 	//
 	// GET /projects/{project_id}/agents/{agent_id}/inbox
 	ListInboxMessages(ctx context.Context, params ListInboxMessagesParams) (*InboxMessageList, error)
+	// ListNotifications implements listNotifications operation.
+	//
+	// List what was sent to a project's webhook, or is still to be.
+	//
+	// GET /projects/{project_id}/notifications
+	ListNotifications(ctx context.Context, params ListNotificationsParams) (*NotificationList, error)
 	// ListProjectRoleBindings implements listProjectRoleBindings operation.
 	//
 	// List the bindings that name a project.
@@ -343,6 +484,24 @@ type Handler interface {
 	//
 	// GET /sessions/{session_id}/pod-events
 	ListRunnerEvents(ctx context.Context, params ListRunnerEventsParams) ([]RunnerEvent, error)
+	// ListScheduleRuns implements listScheduleRuns operation.
+	//
+	// List what became of each time that a schedule was due.
+	//
+	// GET /projects/{project_id}/scheduled-sessions/{sched_id}/history
+	ListScheduleRuns(ctx context.Context, params ListScheduleRunsParams) (*ScheduleRunList, error)
+	// ListScheduleSessions implements listScheduleSessions operation.
+	//
+	// List the sessions that a schedule started.
+	//
+	// GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs
+	ListScheduleSessions(ctx context.Context, params ListScheduleSessionsParams) (*SessionList, error)
+	// ListScheduledSessions implements listScheduledSessions operation.
+	//
+	// List a project's schedules.
+	//
+	// GET /projects/{project_id}/scheduled-sessions
+	ListScheduledSessions(ctx context.Context, params ListScheduledSessionsParams) (*ScheduledSessionList, error)
 	// ListSessionRoleBindings implements listSessionRoleBindings operation.
 	//
 	// List the bindings that name a session.
@@ -387,6 +546,12 @@ type Handler interface {
 	//
 	// POST /sessions/{session_id}/messages
 	PushSessionMessage(ctx context.Context, req *SessionMessageCreate, params PushSessionMessageParams) (*SessionMessage, error)
+	// RecordModelCall implements recordModelCall operation.
+	//
+	// Only the session's model gateway may. A call whose key the session has already is left out.
+	//
+	// POST /sessions/{session_id}/model_calls
+	RecordModelCall(ctx context.Context, req *ModelUsage, params RecordModelCallParams) error
 	// RecordPodEvents implements recordPodEvents operation.
 	//
 	// One whose key the session has already is left out.
@@ -399,6 +564,12 @@ type Handler interface {
 	//
 	// POST /sessions/{session_id}/record
 	RecordSessionMessage(ctx context.Context, req *RecordCreate, params RecordSessionMessageParams) (*SessionMessage, error)
+	// RefreshApplication implements refreshApplication operation.
+	//
+	// Compare git with the destination, and change nothing there.
+	//
+	// POST /applications/{application_id}/refresh
+	RefreshApplication(ctx context.Context, params RefreshApplicationParams) (*Application, error)
 	// RegisterRunner implements registerRunner operation.
 	//
 	// From then on the tokens of any earlier runner are refused.
@@ -430,12 +601,31 @@ type Handler interface {
 	//
 	// PATCH /sessions/{session_id}/progress
 	ReportSessionProgress(ctx context.Context, req *Progress, params ReportSessionProgressParams) error
+	// ResumeScheduledSession implements resumeScheduledSession operation.
+	//
+	// Let a schedule fire again, from now on.
+	//
+	// POST /projects/{project_id}/scheduled-sessions/{sched_id}/resume
+	ResumeScheduledSession(ctx context.Context, params ResumeScheduledSessionParams) (*ScheduledSession, error)
 	// ReviewAccess implements reviewAccess operation.
 	//
 	// Say whether you may do something, and by which binding.
 	//
 	// GET /access_review
 	ReviewAccess(ctx context.Context, params ReviewAccessParams) (*AccessReview, error)
+	// ReviewModelCall implements reviewModelCall operation.
+	//
+	// Only the session's model gateway may. If one is used up, the session is made to wait.
+	//
+	// POST /sessions/{session_id}/model_calls/review
+	ReviewModelCall(ctx context.Context, req *PlannedCall, params ReviewModelCallParams) (*Verdict, error)
+	// ReviewToolCall implements reviewToolCall operation.
+	//
+	// Runners and sidecars do. If it needs a person, the answer takes up to 20 seconds to say wait, and
+	// the caller asks again.
+	//
+	// POST /sessions/{session_id}/tool_calls
+	ReviewToolCall(ctx context.Context, req *ToolCall, params ReviewToolCallParams) (*Verdict, error)
 	// SearchSessionMessages implements searchSessionMessages operation.
 	//
 	// The search must hold session_id = '...', alone or joined to the rest by and.
@@ -450,7 +640,8 @@ type Handler interface {
 	SendFeedback(ctx context.Context, req *Feedback, params SendFeedbackParams) (*FeedbackResult, error)
 	// SendInboxMessage implements sendInboxMessage operation.
 	//
-	// Leave a message for an agent's next start.
+	// An agent that is at work gets it when its turn ends. Another gets it at its next start, which
+	// wake_on_inbox brings about.
 	//
 	// POST /projects/{project_id}/agents/{agent_id}/inbox
 	SendInboxMessage(ctx context.Context, req *InboxMessageCreate, params SendInboxMessageParams) (*InboxMessage, error)
@@ -466,6 +657,13 @@ type Handler interface {
 	//
 	// POST /sessions/{session_id}/workflow
 	SetSessionWorkflow(ctx context.Context, req *Workflow, params SetSessionWorkflowParams) (*Session, error)
+	// SignIn implements signIn operation.
+	//
+	// The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of
+	// the OIDC issuer. The token is an API token, so it can be listed and revoked.
+	//
+	// POST /auth/sign_in
+	SignIn(ctx context.Context, req *SignIn) (*IssuedAPIToken, error)
 	// StageFile implements stageFile operation.
 	//
 	// It may hold up to 10 MB. It is copied to the workspace once: before the first turn of the next
@@ -493,12 +691,37 @@ type Handler interface {
 	//
 	// POST /sessions/{session_id}/stop
 	StopSession(ctx context.Context, params StopSessionParams) (*Session, error)
+	// SuspendScheduledSession implements suspendScheduledSession operation.
+	//
+	// Keep a schedule from firing.
+	//
+	// POST /projects/{project_id}/scheduled-sessions/{sched_id}/suspend
+	SuspendScheduledSession(ctx context.Context, params SuspendScheduledSessionParams) (*ScheduledSession, error)
+	// SyncApplication implements syncApplication operation.
+	//
+	// It answers when the first attempt has ended, or after half a minute with operation_phase still
+	// Running.
+	//
+	// POST /applications/{application_id}/sync
+	SyncApplication(ctx context.Context, req OptSyncRequest, params SyncApplicationParams) (*Application, error)
+	// TriggerScheduledSession implements triggerScheduledSession operation.
+	//
+	// Run a schedule now, with your own rights.
+	//
+	// POST /projects/{project_id}/scheduled-sessions/{sched_id}/trigger
+	TriggerScheduledSession(ctx context.Context, params TriggerScheduledSessionParams) (*Triggered, error)
 	// UpdateAgent implements updateAgent operation.
 	//
 	// Sessions that have started keep the settings that they started with.
 	//
 	// PATCH /projects/{project_id}/agents/{agent_id}
 	UpdateAgent(ctx context.Context, req *AgentPatch, params UpdateAgentParams) (*Agent, error)
+	// UpdateApplication implements updateApplication operation.
+	//
+	// From then on it syncs with the caller's rights.
+	//
+	// PATCH /applications/{application_id}
+	UpdateApplication(ctx context.Context, req *ApplicationPatch, params UpdateApplicationParams) (*Application, error)
 	// UpdateCredential implements updateCredential operation.
 	//
 	// Change a credential, or replace its token.
@@ -535,6 +758,12 @@ type Handler interface {
 	//
 	// PATCH /role_bindings/{binding_id}
 	UpdateRoleBinding(ctx context.Context, req *RoleBindingPatch, params UpdateRoleBindingParams) (*RoleBinding, error)
+	// UpdateScheduledSession implements updateScheduledSession operation.
+	//
+	// From then on it runs with the caller's rights.
+	//
+	// PATCH /projects/{project_id}/scheduled-sessions/{sched_id}
+	UpdateScheduledSession(ctx context.Context, req *ScheduledSessionPatch, params UpdateScheduledSessionParams) (*ScheduledSession, error)
 	// UpdateSession implements updateSession operation.
 	//
 	// A running session uses new limits at once, and other settings once it is reloaded or started again.

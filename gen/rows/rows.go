@@ -83,6 +83,16 @@ func Agent(row *db.Agent) (out oas.Agent) {
 	if row.ParentAgentID != nil {
 		out.ParentAgentID.SetTo(*row.ParentAgentID)
 	}
+	out.WakeOnInbox.SetTo(row.WakeOnInbox)
+	if row.ApprovalPolicy != "" {
+		out.ApprovalPolicy.SetTo(row.ApprovalPolicy)
+	}
+	if row.BudgetUSD != nil {
+		out.BudgetUsd.SetTo(oas.BudgetUSD(*row.BudgetUSD))
+	}
+	if row.BudgetPeriod != "" {
+		out.BudgetPeriod.SetTo(row.BudgetPeriod)
+	}
 	if row.RepoURL != "" {
 		out.RepoURL.SetTo(row.RepoURL)
 	}
@@ -138,6 +148,21 @@ func ApplyAgentCreate(row *db.Agent, req *oas.AgentCreate) {
 		if req.ParentAgentID.Value != "" {
 			row.ParentAgentID = new(req.ParentAgentID.Value)
 		}
+	}
+	if req.WakeOnInbox.Set {
+		row.WakeOnInbox = req.WakeOnInbox.Value
+	}
+	if req.ApprovalPolicy.Set {
+		row.ApprovalPolicy = req.ApprovalPolicy.Value
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
 	}
 	if req.RepoURL.Set {
 		row.RepoURL = req.RepoURL.Value
@@ -206,6 +231,21 @@ func ApplyAgentPatch(row *db.Agent, req *oas.AgentPatch) {
 			row.ParentAgentID = new(req.ParentAgentID.Value)
 		}
 	}
+	if req.WakeOnInbox.Set {
+		row.WakeOnInbox = req.WakeOnInbox.Value
+	}
+	if req.ApprovalPolicy.Set {
+		row.ApprovalPolicy = req.ApprovalPolicy.Value
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
+	}
 	if req.RepoURL.Set {
 		row.RepoURL = req.RepoURL.Value
 	}
@@ -251,6 +291,282 @@ func ApplyAgentPatch(row *db.Agent, req *oas.AgentPatch) {
 		row.Annotations = map[string]string{}
 		maps.Copy(row.Annotations, req.Annotations.Value)
 	}
+}
+
+// NewApplication returns a row that is created now, with nothing set.
+func NewApplication(id string) db.Application {
+	now := time.Now()
+	return db.Application{
+		ID:          id,
+		Labels:      map[string]string{},
+		Annotations: map[string]string{},
+		DueAt:       now,
+		LeasedUntil: now,
+		Conditions:  []wire.Condition{},
+		CreatedAt:   now,
+		UpdatedAt:   now,
+	}
+}
+
+// Application returns the row as the API shows it. Empty columns are left out.
+func Application(row *db.Application) (out oas.Application) {
+	out.ID = row.ID
+	out.Kind = "Application"
+	out.Href = "/api/ambient/v1/applications/" + row.ID
+	out.CreatedAt = row.CreatedAt.UTC()
+	out.UpdatedAt = row.UpdatedAt.UTC()
+	out.Name = row.Name
+	out.SourceRepoURL = row.SourceRepoURL
+	out.SourcePath = row.SourcePath
+	out.DestinationProject = row.DestinationProject
+	out.LastEditor = row.LastEditor
+	if len(row.Conditions) > 0 {
+		out.Conditions.SetTo(wire.Conditions(row.Conditions))
+	}
+	if row.SourceTargetRevision != "" {
+		out.SourceTargetRevision.SetTo(row.SourceTargetRevision)
+	}
+	if row.SourceCredentialID != nil {
+		out.SourceCredentialID.SetTo(*row.SourceCredentialID)
+	}
+	if row.SourceKnownHosts != "" {
+		out.SourceKnownHosts.SetTo(row.SourceKnownHosts)
+	}
+	if row.DestinationAmbientURL != "" {
+		out.DestinationAmbientURL.SetTo(row.DestinationAmbientURL)
+	}
+	if row.CredentialID != nil {
+		out.CredentialID.SetTo(*row.CredentialID)
+	}
+	out.AutoSync.SetTo(row.AutoSync)
+	out.AutoPrune.SetTo(row.AutoPrune)
+	out.SelfHeal.SetTo(row.SelfHeal)
+	if row.SyncOptions != "" {
+		out.SyncOptions.SetTo(row.SyncOptions)
+	}
+	if row.RetryLimit != 0 {
+		out.RetryLimit.SetTo(row.RetryLimit)
+	}
+	if len(row.Labels) > 0 {
+		out.Labels.SetTo(wire.StringMap(row.Labels))
+	}
+	if len(row.Annotations) > 0 {
+		out.Annotations.SetTo(wire.StringMap(row.Annotations))
+	}
+	out.SyncStatus = row.SyncStatus
+	out.HealthStatus = row.HealthStatus
+	if row.SyncRevision != "" {
+		out.SyncRevision.SetTo(row.SyncRevision)
+	}
+	if row.OperationPhase != "" {
+		out.OperationPhase.SetTo(row.OperationPhase)
+	}
+	if row.OperationMessage != "" {
+		out.OperationMessage.SetTo(row.OperationMessage)
+	}
+	if row.LastSyncedAt != nil {
+		out.LastSyncedAt.SetTo(row.LastSyncedAt.UTC())
+	}
+	if row.RefreshedAt != nil {
+		out.RefreshedAt.SetTo(row.RefreshedAt.UTC())
+	}
+	return out
+}
+
+// ApplyApplicationCreate copies the fields that the request holds. Null clears a column.
+func ApplyApplicationCreate(row *db.Application, req *oas.ApplicationCreate) {
+	row.Name = req.Name
+	row.SourceRepoURL = req.SourceRepoURL
+	row.SourcePath = req.SourcePath
+	row.DestinationProject = req.DestinationProject
+	if req.SourceTargetRevision.Set {
+		row.SourceTargetRevision = req.SourceTargetRevision.Value
+	}
+	if req.SourceCredentialID.Set {
+		row.SourceCredentialID = nil
+		if req.SourceCredentialID.Value != "" {
+			row.SourceCredentialID = new(req.SourceCredentialID.Value)
+		}
+	}
+	if req.SourceKnownHosts.Set {
+		row.SourceKnownHosts = req.SourceKnownHosts.Value
+	}
+	if req.DestinationAmbientURL.Set {
+		row.DestinationAmbientURL = req.DestinationAmbientURL.Value
+	}
+	if req.CredentialID.Set {
+		row.CredentialID = nil
+		if req.CredentialID.Value != "" {
+			row.CredentialID = new(req.CredentialID.Value)
+		}
+	}
+	if req.AutoSync.Set {
+		row.AutoSync = req.AutoSync.Value
+	}
+	if req.AutoPrune.Set {
+		row.AutoPrune = req.AutoPrune.Value
+	}
+	if req.SelfHeal.Set {
+		row.SelfHeal = req.SelfHeal.Value
+	}
+	if req.SyncOptions.Set {
+		row.SyncOptions = req.SyncOptions.Value
+	}
+	if req.RetryLimit.Set {
+		row.RetryLimit = req.RetryLimit.Value
+	}
+	if req.Labels.Set {
+		row.Labels = map[string]string{}
+		maps.Copy(row.Labels, req.Labels.Value)
+	}
+	if req.Annotations.Set {
+		row.Annotations = map[string]string{}
+		maps.Copy(row.Annotations, req.Annotations.Value)
+	}
+}
+
+// ApplyApplicationPatch copies the fields that the request holds. Null clears a column.
+func ApplyApplicationPatch(row *db.Application, req *oas.ApplicationPatch) {
+	if req.Name.Set {
+		row.Name = req.Name.Value
+	}
+	if req.SourceRepoURL.Set {
+		row.SourceRepoURL = req.SourceRepoURL.Value
+	}
+	if req.SourcePath.Set {
+		row.SourcePath = req.SourcePath.Value
+	}
+	if req.DestinationProject.Set {
+		row.DestinationProject = req.DestinationProject.Value
+	}
+	if req.SourceTargetRevision.Set {
+		row.SourceTargetRevision = req.SourceTargetRevision.Value
+	}
+	if req.SourceCredentialID.Set {
+		row.SourceCredentialID = nil
+		if req.SourceCredentialID.Value != "" {
+			row.SourceCredentialID = new(req.SourceCredentialID.Value)
+		}
+	}
+	if req.SourceKnownHosts.Set {
+		row.SourceKnownHosts = req.SourceKnownHosts.Value
+	}
+	if req.DestinationAmbientURL.Set {
+		row.DestinationAmbientURL = req.DestinationAmbientURL.Value
+	}
+	if req.CredentialID.Set {
+		row.CredentialID = nil
+		if req.CredentialID.Value != "" {
+			row.CredentialID = new(req.CredentialID.Value)
+		}
+	}
+	if req.AutoSync.Set {
+		row.AutoSync = req.AutoSync.Value
+	}
+	if req.AutoPrune.Set {
+		row.AutoPrune = req.AutoPrune.Value
+	}
+	if req.SelfHeal.Set {
+		row.SelfHeal = req.SelfHeal.Value
+	}
+	if req.SyncOptions.Set {
+		row.SyncOptions = req.SyncOptions.Value
+	}
+	if req.RetryLimit.Set {
+		row.RetryLimit = req.RetryLimit.Value
+	}
+	if req.Labels.Set {
+		row.Labels = map[string]string{}
+		maps.Copy(row.Labels, req.Labels.Value)
+	}
+	if req.Annotations.Set {
+		row.Annotations = map[string]string{}
+		maps.Copy(row.Annotations, req.Annotations.Value)
+	}
+	if req.OperationPhase.Set {
+		row.OperationPhase = req.OperationPhase.Value
+	}
+	if req.SyncStatus.Set {
+		row.SyncStatus = req.SyncStatus.Value
+	}
+}
+
+// NewApplicationSync returns a row that is created now, with nothing set.
+func NewApplicationSync(id string) db.ApplicationSync {
+	now := time.Now()
+	return db.ApplicationSync{
+		ID:        id,
+		DueAt:     now,
+		CreatedAt: now,
+	}
+}
+
+// ApplicationSync returns the row as the API shows it. Empty columns are left out.
+func ApplicationSync(row *db.ApplicationSync) (out oas.ApplicationSync) {
+	out.ID = row.ID
+	out.Kind = "ApplicationSync"
+	out.Trigger = row.Trigger
+	out.Actor = row.Actor
+	if row.Revision != "" {
+		out.Revision.SetTo(row.Revision)
+	}
+	out.Prune.SetTo(row.Prune)
+	out.PruneProject.SetTo(row.PruneProject)
+	out.Attempts = row.Attempts
+	out.Phase = row.Phase
+	if row.Message != "" {
+		out.Message.SetTo(row.Message)
+	}
+	out.CreatedAt = row.CreatedAt.UTC()
+	if row.FinishedAt != nil {
+		out.FinishedAt.SetTo(row.FinishedAt.UTC())
+	}
+	return out
+}
+
+// NewApproval returns a row that is created now, with nothing set.
+func NewApproval(id string) db.Approval {
+	now := time.Now()
+	return db.Approval{
+		ID:        id,
+		Answers:   map[string]string{},
+		ExpiresAt: now,
+		CreatedAt: now,
+		UpdatedAt: now,
+	}
+}
+
+// Approval returns the row as the API shows it. Empty columns are left out.
+func Approval(row *db.Approval) (out oas.Approval) {
+	out.ID = row.ID
+	out.Kind = "Approval"
+	out.Href = "/api/ambient/v1/approvals/" + row.ID
+	out.CreatedAt = row.CreatedAt.UTC()
+	out.UpdatedAt = row.UpdatedAt.UTC()
+	out.ProjectID = row.ProjectID
+	if row.AgentID != nil {
+		out.AgentID.SetTo(*row.AgentID)
+	}
+	out.SessionID = row.SessionID
+	out.ToolName = row.ToolName
+	out.ToolInput = row.ToolInput
+	out.Reason = row.Reason
+	out.Status = oas.ApprovalStatus(row.Status)
+	if row.Message != "" {
+		out.Message.SetTo(row.Message)
+	}
+	if len(row.Answers) > 0 {
+		out.Answers.SetTo(oas.Answers(row.Answers))
+	}
+	if row.DecidedBy != "" {
+		out.DecidedBy.SetTo(row.DecidedBy)
+	}
+	if row.DecidedAt != nil {
+		out.DecidedAt.SetTo(row.DecidedAt.UTC())
+	}
+	out.Closed = row.Closed
+	out.ExpiresAt = row.ExpiresAt.UTC()
+	return out
 }
 
 // NewAuditEvent returns a row that is created now, with nothing set.
@@ -308,6 +624,7 @@ func Credential(row *db.Credential) (out oas.Credential) {
 	out.UpdatedAt = row.UpdatedAt.UTC()
 	out.Name = row.Name
 	out.Provider = oas.Provider(row.Provider)
+	out.OAuth.SetTo(row.Oauth)
 	if row.Description != "" {
 		out.Description.SetTo(row.Description)
 	}
@@ -395,6 +712,15 @@ func InboxMessage(row *db.InboxMessage) (out oas.InboxMessage) {
 	out.UpdatedAt = row.UpdatedAt.UTC()
 	out.AgentID = row.AgentID
 	out.Read = row.Read
+	if row.FromSessionID != nil {
+		out.FromSessionID.SetTo(*row.FromSessionID)
+	}
+	if row.Hops != 0 {
+		out.Hops.SetTo(row.Hops)
+	}
+	if row.Held != "" {
+		out.Held.SetTo(row.Held)
+	}
 	out.Body = row.Body
 	if row.FromAgentID != nil {
 		out.FromAgentID.SetTo(*row.FromAgentID)
@@ -426,6 +752,37 @@ func ApplyInboxMessagePatch(row *db.InboxMessage, req *oas.InboxMessagePatch) {
 	}
 }
 
+// NewNotification returns a row that is created now, with nothing set.
+func NewNotification(id string) db.Notification {
+	now := time.Now()
+	return db.Notification{
+		ID:        id,
+		CreatedAt: now,
+	}
+}
+
+// Notification returns the row as the API shows it. Empty columns are left out.
+func Notification(row *db.Notification) (out oas.Notification) {
+	out.ID = row.ID
+	out.Kind = "Notification"
+	out.ProjectID = row.ProjectID
+	out.Event = row.Event
+	out.Text = row.Text
+	out.ObjectID = row.ObjectID
+	out.Attempts = row.Attempts
+	if row.LastError != "" {
+		out.LastError.SetTo(row.LastError)
+	}
+	if row.NextAttemptAt != nil {
+		out.NextAttemptAt.SetTo(row.NextAttemptAt.UTC())
+	}
+	if row.DeliveredAt != nil {
+		out.DeliveredAt.SetTo(row.DeliveredAt.UTC())
+	}
+	out.CreatedAt = row.CreatedAt.UTC()
+	return out
+}
+
 // NewProject returns a row that is created now, with nothing set.
 func NewProject(id string) db.Project {
 	now := time.Now()
@@ -435,6 +792,7 @@ func NewProject(id string) db.Project {
 		Annotations: map[string]string{},
 		CreatedAt:   now,
 		UpdatedAt:   now,
+		MCPServers:  wire.MCPServers{},
 	}
 }
 
@@ -456,6 +814,27 @@ func Project(row *db.Project) (out oas.Project) {
 	}
 	if row.Status != "" {
 		out.Status.SetTo(row.Status)
+	}
+	if len(row.MCPServers) > 0 {
+		out.McpServers.SetTo(row.MCPServers)
+	}
+	if row.ApprovalPolicy != "" {
+		out.ApprovalPolicy.SetTo(row.ApprovalPolicy)
+	}
+	if row.ApprovalTimeout != 0 {
+		out.ApprovalTimeout.SetTo(row.ApprovalTimeout)
+	}
+	if row.MaxConcurrentSessions != 0 {
+		out.MaxConcurrentSessions.SetTo(row.MaxConcurrentSessions)
+	}
+	if row.WebhookCredentialID != nil {
+		out.WebhookCredentialID.SetTo(*row.WebhookCredentialID)
+	}
+	if row.BudgetUSD != nil {
+		out.BudgetUsd.SetTo(oas.BudgetUSD(*row.BudgetUSD))
+	}
+	if row.BudgetPeriod != "" {
+		out.BudgetPeriod.SetTo(row.BudgetPeriod)
 	}
 	if len(row.Labels) > 0 {
 		out.Labels.SetTo(wire.StringMap(row.Labels))
@@ -480,6 +859,34 @@ func ApplyProjectCreate(row *db.Project, req *oas.ProjectCreate) {
 	if req.Status.Set {
 		row.Status = req.Status.Value
 	}
+	if req.McpServers.Set {
+		row.MCPServers = wire.MCPServers{}
+		maps.Copy(row.MCPServers, req.McpServers.Value)
+	}
+	if req.ApprovalPolicy.Set {
+		row.ApprovalPolicy = req.ApprovalPolicy.Value
+	}
+	if req.ApprovalTimeout.Set {
+		row.ApprovalTimeout = req.ApprovalTimeout.Value
+	}
+	if req.MaxConcurrentSessions.Set {
+		row.MaxConcurrentSessions = req.MaxConcurrentSessions.Value
+	}
+	if req.WebhookCredentialID.Set {
+		row.WebhookCredentialID = nil
+		if req.WebhookCredentialID.Value != "" {
+			row.WebhookCredentialID = new(req.WebhookCredentialID.Value)
+		}
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
+	}
 	if req.Labels.Set {
 		row.Labels = map[string]string{}
 		maps.Copy(row.Labels, req.Labels.Value)
@@ -503,6 +910,34 @@ func ApplyProjectPatch(row *db.Project, req *oas.ProjectPatch) {
 	}
 	if req.Status.Set {
 		row.Status = req.Status.Value
+	}
+	if req.McpServers.Set {
+		row.MCPServers = wire.MCPServers{}
+		maps.Copy(row.MCPServers, req.McpServers.Value)
+	}
+	if req.ApprovalPolicy.Set {
+		row.ApprovalPolicy = req.ApprovalPolicy.Value
+	}
+	if req.ApprovalTimeout.Set {
+		row.ApprovalTimeout = req.ApprovalTimeout.Value
+	}
+	if req.MaxConcurrentSessions.Set {
+		row.MaxConcurrentSessions = req.MaxConcurrentSessions.Value
+	}
+	if req.WebhookCredentialID.Set {
+		row.WebhookCredentialID = nil
+		if req.WebhookCredentialID.Value != "" {
+			row.WebhookCredentialID = new(req.WebhookCredentialID.Value)
+		}
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
 	}
 	if req.Labels.Set {
 		row.Labels = map[string]string{}
@@ -748,6 +1183,210 @@ func ApplyRoleBindingPatch(row *db.RoleBinding, req *oas.RoleBindingPatch) {
 	}
 }
 
+// NewScheduleRun returns a row that is created now, with nothing set.
+func NewScheduleRun(id string) db.ScheduleRun {
+	now := time.Now()
+	return db.ScheduleRun{
+		ID:        id,
+		DueAt:     now,
+		CreatedAt: now,
+	}
+}
+
+// ScheduleRun returns the row as the API shows it. Empty columns are left out.
+func ScheduleRun(row *db.ScheduleRun) (out oas.ScheduleRun) {
+	out.ID = row.ID
+	out.Kind = "ScheduleRun"
+	out.DueAt = row.DueAt.UTC()
+	out.Manual = row.Manual
+	out.Outcome = row.Outcome
+	if row.Reason != "" {
+		out.Reason.SetTo(row.Reason)
+	}
+	if row.SessionID != nil {
+		out.SessionID.SetTo(*row.SessionID)
+	}
+	out.CreatedAt = row.CreatedAt.UTC()
+	return out
+}
+
+// NewScheduledSession returns a row that is created now, with nothing set.
+func NewScheduledSession(id string) db.ScheduledSession {
+	now := time.Now()
+	return db.ScheduledSession{
+		ID:          id,
+		Labels:      map[string]string{},
+		Annotations: map[string]string{},
+		CreatedAt:   now,
+		UpdatedAt:   now,
+	}
+}
+
+// ScheduledSession returns the row as the API shows it. Empty columns are left out.
+func ScheduledSession(row *db.ScheduledSession) (out oas.ScheduledSession) {
+	out.ID = row.ID
+	out.Kind = "ScheduledSession"
+	out.Href = "/api/ambient/v1/scheduled_sessions/" + row.ID
+	out.CreatedAt = row.CreatedAt.UTC()
+	out.UpdatedAt = row.UpdatedAt.UTC()
+	out.Name = row.Name
+	out.ProjectID = row.ProjectID
+	out.Schedule = row.Schedule
+	out.LastEditor = row.LastEditor
+	if row.LastRunAt != nil {
+		out.LastRunAt.SetTo(row.LastRunAt.UTC())
+	}
+	if row.NextRunAt != nil {
+		out.NextRunAt.SetTo(row.NextRunAt.UTC())
+	}
+	if row.AgentID != nil {
+		out.AgentID.SetTo(*row.AgentID)
+	}
+	if row.Description != "" {
+		out.Description.SetTo(row.Description)
+	}
+	if row.Timezone != "" {
+		out.Timezone.SetTo(row.Timezone)
+	}
+	out.Enabled.SetTo(row.Enabled)
+	if row.SessionPrompt != "" {
+		out.SessionPrompt.SetTo(row.SessionPrompt)
+	}
+	if row.Timeout != 0 {
+		out.Timeout.SetTo(row.Timeout)
+	}
+	if row.InactivityTimeout != 0 {
+		out.InactivityTimeout.SetTo(row.InactivityTimeout)
+	}
+	out.StopOnRunFinished.SetTo(row.StopOnRunFinished)
+	if row.RunnerType != "" {
+		out.RunnerType.SetTo(row.RunnerType)
+	}
+	if row.BudgetUSD != nil {
+		out.BudgetUsd.SetTo(oas.BudgetUSD(*row.BudgetUSD))
+	}
+	if row.BudgetPeriod != "" {
+		out.BudgetPeriod.SetTo(row.BudgetPeriod)
+	}
+	if len(row.Labels) > 0 {
+		out.Labels.SetTo(wire.StringMap(row.Labels))
+	}
+	if len(row.Annotations) > 0 {
+		out.Annotations.SetTo(wire.StringMap(row.Annotations))
+	}
+	return out
+}
+
+// ApplyScheduledSessionCreate copies the fields that the request holds. Null clears a column.
+func ApplyScheduledSessionCreate(row *db.ScheduledSession, req *oas.ScheduledSessionCreate) {
+	row.Name = req.Name
+	row.Schedule = req.Schedule
+	if req.AgentID.Set {
+		row.AgentID = nil
+		if req.AgentID.Value != "" {
+			row.AgentID = new(req.AgentID.Value)
+		}
+	}
+	if req.Description.Set {
+		row.Description = req.Description.Value
+	}
+	if req.Timezone.Set {
+		row.Timezone = req.Timezone.Value
+	}
+	if req.Enabled.Set {
+		row.Enabled = req.Enabled.Value
+	}
+	if req.SessionPrompt.Set {
+		row.SessionPrompt = req.SessionPrompt.Value
+	}
+	if req.Timeout.Set {
+		row.Timeout = req.Timeout.Value
+	}
+	if req.InactivityTimeout.Set {
+		row.InactivityTimeout = req.InactivityTimeout.Value
+	}
+	if req.StopOnRunFinished.Set {
+		row.StopOnRunFinished = req.StopOnRunFinished.Value
+	}
+	if req.RunnerType.Set {
+		row.RunnerType = req.RunnerType.Value
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
+	}
+	if req.Labels.Set {
+		row.Labels = map[string]string{}
+		maps.Copy(row.Labels, req.Labels.Value)
+	}
+	if req.Annotations.Set {
+		row.Annotations = map[string]string{}
+		maps.Copy(row.Annotations, req.Annotations.Value)
+	}
+}
+
+// ApplyScheduledSessionPatch copies the fields that the request holds. Null clears a column.
+func ApplyScheduledSessionPatch(row *db.ScheduledSession, req *oas.ScheduledSessionPatch) {
+	if req.Name.Set {
+		row.Name = req.Name.Value
+	}
+	if req.Schedule.Set {
+		row.Schedule = req.Schedule.Value
+	}
+	if req.AgentID.Set {
+		row.AgentID = nil
+		if req.AgentID.Value != "" {
+			row.AgentID = new(req.AgentID.Value)
+		}
+	}
+	if req.Description.Set {
+		row.Description = req.Description.Value
+	}
+	if req.Timezone.Set {
+		row.Timezone = req.Timezone.Value
+	}
+	if req.Enabled.Set {
+		row.Enabled = req.Enabled.Value
+	}
+	if req.SessionPrompt.Set {
+		row.SessionPrompt = req.SessionPrompt.Value
+	}
+	if req.Timeout.Set {
+		row.Timeout = req.Timeout.Value
+	}
+	if req.InactivityTimeout.Set {
+		row.InactivityTimeout = req.InactivityTimeout.Value
+	}
+	if req.StopOnRunFinished.Set {
+		row.StopOnRunFinished = req.StopOnRunFinished.Value
+	}
+	if req.RunnerType.Set {
+		row.RunnerType = req.RunnerType.Value
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
+	if req.BudgetPeriod.Set {
+		row.BudgetPeriod = req.BudgetPeriod.Value
+	}
+	if req.Labels.Set {
+		row.Labels = map[string]string{}
+		maps.Copy(row.Labels, req.Labels.Value)
+	}
+	if req.Annotations.Set {
+		row.Annotations = map[string]string{}
+		maps.Copy(row.Annotations, req.Annotations.Value)
+	}
+}
+
 // NewSession returns a row that is created now, with nothing set.
 func NewSession(id string) db.Session {
 	now := time.Now()
@@ -760,6 +1399,8 @@ func NewSession(id string) db.Session {
 		Conditions:           []wire.Condition{},
 		CreatedAt:            now,
 		UpdatedAt:            now,
+		MCPServers:           wire.MCPServers{},
+		Payers:               []string{},
 	}
 }
 
@@ -794,6 +1435,37 @@ func Session(row *db.Session) (out oas.Session) {
 	if row.CrashCount != 0 {
 		out.CrashCount.SetTo(row.CrashCount)
 	}
+	if row.StartedBySessionID != nil {
+		out.StartedBySessionID.SetTo(*row.StartedBySessionID)
+	}
+	if row.ScheduledSessionID != nil {
+		out.ScheduledSessionID.SetTo(*row.ScheduledSessionID)
+	}
+	if row.AwaitedPeers != 0 {
+		out.AwaitedPeers.SetTo(row.AwaitedPeers)
+	}
+	if row.Hops != 0 {
+		out.Hops.SetTo(row.Hops)
+	}
+	if len(row.MCPServers) > 0 {
+		out.McpServers.SetTo(row.MCPServers)
+	}
+	if row.WaitingFor != "" {
+		out.WaitingFor.SetTo(row.WaitingFor)
+	}
+	out.CostUsd.SetTo(row.CostUSD)
+	if row.InputTokens != 0 {
+		out.InputTokens.SetTo(row.InputTokens)
+	}
+	if row.OutputTokens != 0 {
+		out.OutputTokens.SetTo(row.OutputTokens)
+	}
+	if row.CacheReadTokens != 0 {
+		out.CacheReadTokens.SetTo(row.CacheReadTokens)
+	}
+	if row.CacheWriteTokens != 0 {
+		out.CacheWriteTokens.SetTo(row.CacheWriteTokens)
+	}
 	if row.Prompt != "" {
 		out.Prompt.SetTo(row.Prompt)
 	}
@@ -808,6 +1480,9 @@ func Session(row *db.Session) (out oas.Session) {
 	}
 	if row.Timeout != 0 {
 		out.Timeout.SetTo(row.Timeout)
+	}
+	if row.BudgetUSD != nil {
+		out.BudgetUsd.SetTo(oas.BudgetUSD(*row.BudgetUSD))
 	}
 	if row.RepoURL != "" {
 		out.RepoURL.SetTo(row.RepoURL)
@@ -894,6 +1569,12 @@ func ApplyAgentStart(row *db.Session, req *oas.AgentStart) {
 	if req.Timeout.Set {
 		row.Timeout = req.Timeout.Value
 	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
 	if req.RepoURL.Set {
 		row.RepoURL = req.RepoURL.Value
 	}
@@ -971,6 +1652,12 @@ func ApplySessionCreate(row *db.Session, req *oas.SessionCreate) {
 	if req.Timeout.Set {
 		row.Timeout = req.Timeout.Value
 	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
+	}
 	if req.RepoURL.Set {
 		row.RepoURL = req.RepoURL.Value
 	}
@@ -1043,6 +1730,12 @@ func ApplySessionPatch(row *db.Session, req *oas.SessionPatch) {
 	}
 	if req.Timeout.Set {
 		row.Timeout = req.Timeout.Value
+	}
+	if req.BudgetUsd.Set {
+		row.BudgetUSD = nil
+		if !req.BudgetUsd.Null {
+			row.BudgetUSD = new(float64(req.BudgetUsd.Value))
+		}
 	}
 	if req.RepoURL.Set {
 		row.RepoURL = req.RepoURL.Value

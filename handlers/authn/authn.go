@@ -17,6 +17,7 @@ const (
 	User         Type = "user"
 	Runner       Type = "runner"
 	Sidecar      Type = "sidecar"
+	Gateway      Type = "gateway" // the sidecar that reaches the model
 	ControlPlane Type = "control-plane"
 )
 
@@ -30,6 +31,15 @@ type Identity struct {
 	APITokenID   string   // of a user who sent an API token
 	RunnerID     string   // of a runner and its sidecars
 	CredentialID string   // the one that a sidecar may read
+	Sync         *Sync    // of a user for whom an Application is acting
+}
+
+// Sync confines a user to what an Application may do. No token carries one.
+type Sync struct {
+	ApplicationID, ApplicationName string
+	Lease                          string // the rights end when another worker takes the Application over
+	Project                        string
+	CreateProject                  bool
 }
 
 // Profile is what an OIDC issuer says of a user.

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrIssuerUnreachable says that a token can be neither accepted nor refused.
-var ErrIssuerUnreachable = errors.New("the keys of the OIDC issuer cannot be fetched")
+var ErrIssuerUnreachable = errors.New("the OIDC issuer cannot be reached")
 
 // OIDCConfig says whose tokens to accept, and how to read them.
 type OIDCConfig struct {
@@ -29,7 +29,8 @@ type OIDCConfig struct {
 // OIDC checks the tokens of one issuer.
 type OIDC struct {
 	OIDCConfig
-	keys *issuerKeys
+	keys       *issuerKeys
+	discovered discovery
 }
 
 // NewOIDC contacts nobody, so that a server can start while its issuer is down.

@@ -13,7 +13,7 @@ func (g *Grants) MayGrant(role Role, at Place) bool {
 // MayBind reports whether the caller may let the sessions of a project, or with none of all, use a credential.
 func (g *Grants) MayBind(credential, project string) bool {
 	return holds(g.policy.binds, map[string]any{
-		"owns_credential": g.AllowAll(BuiltIn[RoleCredentialOwner].Permissions, Place{Credential: credential}),
+		"owns_credential": g.OwnsCredential(credential),
 		"owns_project":    g.AllowAll(BuiltIn[RoleProjectOwner].Permissions, Place{Project: project}),
 		"global":          project == "",
 		"admin":           g.Admin(),
@@ -27,3 +27,8 @@ func (g *Grants) AllowAll(needs []string, at Place) bool {
 
 // Admin reports whether the caller may do all that a person can, everywhere.
 func (g *Grants) Admin() bool { return g.Allow("*:*", Place{}) }
+
+// OwnsCredential reports whether the caller may do all that a credential's owner may.
+func (g *Grants) OwnsCredential(id string) bool {
+	return g.AllowAll(BuiltIn[RoleCredentialOwner].Permissions, Place{Credential: id})
+}

@@ -70,6 +70,9 @@ func (g *Grants) Within(user *Grants) *Grants {
 	return &Grants{policy: g.policy, Bindings: g.Bindings, ceiling: user}
 }
 
+// Ceiling returns the grants that Within was given.
+func (g *Grants) Ceiling() *Grants { return g.ceiling }
+
 // Allow reports whether the caller has the permission on an object at the given place.
 func (g *Grants) Allow(need string, at Place) bool {
 	return g.Allowing(need, at) != nil
@@ -90,7 +93,7 @@ func (g *Grants) permits(b *Binding, need string) bool {
 		return false
 	}
 	// No person may write the agent's side of a conversation, but whoever may talk to it may have it answer.
-	if need == "session_message:record" {
+	if need == "session_message:record" || need == "session:ask" {
 		need = "session_message:create"
 	}
 	return g.ceiling == nil || g.ceiling.Allow(need, b.Place)

@@ -20,13 +20,16 @@ const (
 	RoleCredentialViewer = "credential:viewer"
 	RoleTokenReader      = "credential:token-reader"
 	RoleRunner           = "agent:runner"
+	RolePeer             = "session:peer"
+	RoleSidecar          = "session:sidecar"
+	RoleGateway          = "session:gateway"
 	RoleControlPlane     = "platform:control-plane"
 	RoleAssignee         = "session:assignee"
 	RoleSelf             = "user:self"
 )
 
 // reserved are the permissions that the platform's own parts hold by name, and no person ever does.
-var reserved = []string{"runner:manage", "session_message:record", "credential:fetch_token"}
+var reserved = []string{"runner:manage", "session_message:record", "session:meter", "session:ask", "credential:fetch_token"}
 
 // Role is a named set of permissions.
 type Role struct {

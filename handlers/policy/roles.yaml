@@ -17,7 +17,7 @@
   display_name: Project owner
   description: Controls a project and all that is in it, and says who else may use it.
   permissions: [project:read, project:update, project:delete, "project_settings:*", "agent:*", "session:*",
-    "session_message:*", "inbox:*", "role_binding:*", audit_event:list]
+    "session_message:*", "inbox:*", "role_binding:*", "application:*", audit_event:list]
 
 - name: project:editor
   display_name: Project editor
@@ -50,7 +50,7 @@
   display_name: Agent runner
   description: What a session's runner needs. Only the platform grants it.
   internal: true
-  permissions: [agent:read, session:read, session_message:list, session_message:record, inbox:create]
+  permissions: [agent:read, session:read, session_message:list, session_message:record, session:ask, agent:annotate, inbox:list]
 
 - name: credential:owner
   display_name: Credential owner
@@ -85,6 +85,19 @@
   implicit: true
   permissions: [project:read, project_settings:read, session:read, session:set_status, session:list_credentials,
     runner:manage, credential:fetch_token]
+
+# What a session may do in its project, for its creator.
+- name: session:peer
+  implicit: true
+  permissions: [project:read, project:annotate, agent:find, agent:delegate, inbox:create]
+
+- name: session:sidecar
+  implicit: true
+  permissions: [session:ask]
+
+- name: session:gateway
+  implicit: true
+  permissions: [session:meter]
 
 - name: session:assignee
   implicit: true

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-faster/jx"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ambient-fleet/ambient/gen/db"
@@ -99,13 +100,12 @@ func (f *Feeds) page(ctx context.Context, session string, after int64) (page []M
 		return nil, false, err
 	}
 	page = make([]Message, len(stored))
-	bytes := 0
+	bytes, encoder := 0, new(jx.Encoder)
 	for i := range stored {
 		shown := rows.SessionMessage(&stored[i])
-		page[i].SessionMessage = stored[i]
-		if page[i].JSON, err = shown.MarshalJSON(); err != nil {
-			return nil, false, err
-		}
+		encoder.Reset()
+		shown.Encode(encoder)
+		page[i] = Message{stored[i], slices.Clone(encoder.Bytes())}
 		bytes += len(stored[i].Payload)
 	}
 	return page, len(page) == maxMessages || bytes >= maxBytes, nil

@@ -1,7 +1,7 @@
 // Package streams tells open streams when there is something new to read, on every replica.
 //
 // A notification carries no data and may be lost or merged with others. Streams read the tables,
-// so the worst that can happen to one is a delay.
+// so one of messages is only delayed. A watch that may have missed a change is told to list again.
 package streams
 
 import (

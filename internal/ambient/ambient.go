@@ -25,6 +25,15 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
+	if err := Commands().ExecuteContext(ctx); err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		return 1
+	}
+	return 0
+}
+
+// Commands returns ambient's commands.
+func Commands() *cobra.Command {
 	var logging logFlags
 	root := &cobra.Command{
 		Use:           "ambient",
@@ -41,13 +50,9 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee: %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(upCommand(), serveCommand(), controlPlaneCommand(), migrateCommand(), tokenCommand(), seedAdminCommand(), encryptCredentialsCommand())
-
-	if err := root.ExecuteContext(ctx); err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
-		fmt.Fprintln(os.Stderr, "error:", err)
-		return 1
-	}
-	return 0
+	root.AddCommand(upCommand(), doctorCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(serveCommand(), controlPlaneCommand(), migrateCommand(), tokenCommand(), seedAdminCommand(), encryptCredentialsCommand())
+	return root
 }
 
 // fillFromEnvironment lets a variable stand in for a flag, which also keeps a secret out of ps.
@@ -55,7 +60,8 @@ func fillFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		name := "AMBIENT_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(name); value != "" && !flag.Changed && flags.Set(flag.Name, value) != nil {
-			err = fmt.Errorf("%s must be a %s", name, flag.Value.Type())
+			_, meaning := pflag.UnquoteUsage(flag) // pflag's own error would repeat the value
+			err = fmt.Errorf("%s is not a valid value for --%s. %s", name, flag.Name, meaning)
 		}
 	})
 	return err

@@ -7,31 +7,40 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"sigs.k8s.io/yaml"
 
 	"github.com/ambient-fleet/ambient/controlplane"
 	"github.com/ambient-fleet/ambient/controlplane/local"
 	"github.com/ambient-fleet/ambient/handlers/authn"
-	"github.com/ambient-fleet/ambient/internal/claudecode"
 	"github.com/ambient-fleet/ambient/internal/socket"
 	"github.com/ambient-fleet/ambient/sdk"
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 // controlPlaneFlags configure a control plane, in control-plane and in up.
 type controlPlaneFlags struct {
 	config controlplane.Config
 	local  local.Config
+
+	mcpFile      string
+	sandboxPaths []string
+	noSandbox    bool
+	whyNoSandbox error
 }
 
 func (f *controlPlaneFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.local.ClaudePath, "claude-path", "", "The `file` of Claude Code, in place of the pinned version that is otherwise installed.")
 	flags.StringVar(&f.local.RunnerPath, "runner-path", "", "The `file` of runnerd, if it is not beside this program.")
+	flags.StringVar(&f.mcpFile, "mcp-servers", "", "A YAML `file` of MCP servers that take the place of providers' built-in tools.")
+	flags.BoolVar(&f.noSandbox, "no-sandbox", false, "Run local agents with your own rights, even where bubblewrap is installed.")
+	flags.StringArrayVar(&f.sandboxPaths, "sandbox-path", nil, "A `directory` that local agents may read besides the system's, such as one with tools. It can be repeated.")
+	flags.BoolVar(&f.local.AllowUnconfined, "allow-unconfined-credentials", false, "Give sessions integration credentials even with no sandbox, where an agent can read them.")
 	flags.DurationVar(&f.config.StartDeadline, "start-deadline", 10*time.Minute, "How long a session may take to start, cloning included.")
 	flags.DurationVar(&f.config.Retention, "workspace-retention", 30*day, "How long a session keeps its files after it has ended. 0 is for ever.")
 	flags.DurationVar(&f.config.StopDeadline, "stop-deadline", time.Minute, "How long a session may take to stop.")
@@ -39,10 +48,19 @@ func (f *controlPlaneFlags) register(flags *pflag.FlagSet) {
 
 // prepare completes the configuration for runners on this machine, and finds or installs the programs that they need.
 func (f *controlPlaneFlags) prepare(ctx context.Context, dir *dataDir, apiURL string, token sdk.TokenSource) (err error) {
-	if err := f.findPrograms(ctx); err != nil {
+	if err := f.findRunner(); err != nil {
 		return err
 	}
-	f.local.Dir, f.local.SocketDir, f.local.APIURL, f.local.TokenURL = dir.path("sessions"), dir.sockets, apiURL, dir.socket("tokens")
+	if err := f.findClaude(ctx); err != nil {
+		return err
+	}
+	if err := f.findSandbox(ctx); err != nil {
+		return err
+	}
+	if f.whyNoSandbox != nil && !f.local.Tied { // up says so in its welcome
+		slog.WarnContext(ctx, "there is no sandbox, so agents run with this user's rights", "because", f.whyNoSandbox)
+	}
+	f.local.DataDir, f.local.SocketDir, f.local.APIURL, f.local.TokenURL = dir.root, dir.sockets, apiURL, dir.socket("tokens")
 	f.config.Backend = local.New(f.local)
 	if f.config.Tokens, err = socket.Listen(ctx, f.local.TokenURL); err != nil {
 		return err
@@ -52,36 +70,19 @@ func (f *controlPlaneFlags) prepare(ctx context.Context, dir *dataDir, apiURL st
 
 func (f *controlPlaneFlags) connect(apiURL string, token sdk.TokenSource) (err error) {
 	f.config.Log = slog.Default()
-	f.config.Model = controlplane.ModelAccess{Key: strings.TrimSpace(os.Getenv("ANTHROPIC_API_KEY")), BaseURL: os.Getenv("ANTHROPIC_BASE_URL")}
+	f.config.Model = modelFromEnvironment()
+	if f.config.MCPServers, err = loadMCPServers(f.mcpFile); err != nil {
+		return err
+	}
 	f.config.API, err = sdk.New(sdk.Config{URL: apiURL, Token: token})
 	return err
 }
 
-func (f *controlPlaneFlags) findPrograms(ctx context.Context) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
+func modelFromEnvironment() controlplane.ModelAccess {
+	return controlplane.ModelAccess{
+		Key: strings.TrimSpace(os.Getenv("ANTHROPIC_API_KEY")), BaseURL: os.Getenv("ANTHROPIC_BASE_URL"),
+		VertexProject: os.Getenv("ANTHROPIC_VERTEX_PROJECT_ID"), VertexRegion: os.Getenv("CLOUD_ML_REGION"),
 	}
-	if f.local.RunnerPath, err = program(cmp.Or(f.local.RunnerPath, filepath.Join(filepath.Dir(self), "runnerd"))); err != nil {
-		return fmt.Errorf("%w: keep runnerd beside ambient, or give --runner-path", err)
-	}
-	if f.local.ClaudePath == "" {
-		f.local.ClaudePath, err = claudecode.Install(ctx, claudecode.Options{Progress: os.Stderr})
-		return err
-	}
-	if f.local.ClaudePath, err = program(f.local.ClaudePath); err != nil {
-		return fmt.Errorf("%w: correct --claude-path, or leave it out to have Claude Code installed", err)
-	}
-	return nil
-}
-
-// program checks that a file can be run. It never searches PATH.
-func program(file string) (string, error) {
-	path, err := filepath.Abs(file)
-	if err != nil {
-		return "", err
-	}
-	return exec.LookPath(path)
 }
 
 func controlPlaneCommand() *cobra.Command {
@@ -158,4 +159,23 @@ func signedToken(signer *authn.Signer) sdk.TokenSource {
 	return func(context.Context) (string, error) {
 		return signer.Sign(authn.Identity{Type: authn.ControlPlane, Name: "control-plane", ExpiresAt: time.Now().Add(365 * day)})
 	}
+}
+
+func loadMCPServers(path string) (servers map[string]controlplane.MCPServer, err error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := yaml.UnmarshalStrict(text, &servers); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for provider, server := range servers {
+		if !slices.Contains(wire.Integrations, provider) || len(server.Command) == 0 {
+			return nil, fmt.Errorf("%s: %q must be one of %v, and have a command", path, provider, wire.Integrations)
+		}
+	}
+	return servers, nil
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/pflag"
 
-	"github.com/ambient-fleet/ambient/handlers/authn"
 	"github.com/ambient-fleet/ambient/internal/proc"
 	"github.com/ambient-fleet/ambient/internal/socket"
 )
@@ -58,27 +56,3 @@ var errClaimed = errors.New("another ambient is running")
 func (d *dataDir) path(name string) string   { return filepath.Join(d.root, name) }
 func (d *dataDir) socket(name string) string { return socket.Unix(filepath.Join(d.sockets, name)) }
 func (d *dataDir) internalAddress() string   { return d.socket("api") }
-
-// keyFlags finds the key with which the platform signs its tokens.
-type keyFlags struct{ file string }
-
-func (f *keyFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.file, "signing-key-file", "", "The `file` with the secret that signs tokens, if not the data directory's. Replicas must share it.")
-}
-
-func (f *keyFlags) load(dir *dataDir) (*authn.Signer, error) {
-	signer, err := authn.LoadSigner(cmp.Or(f.file, dir.path("signing.key")))
-	if errors.Is(err, fs.ErrNotExist) && f.file == "" {
-		return nil, fmt.Errorf("%s has no signing key: give the --data-dir of a server that has run", dir.root)
-	}
-	return signer, err
-}
-
-func (f *keyFlags) loadOrCreate(dir *dataDir) (*authn.Signer, error) {
-	if f.file == "" {
-		if err := authn.CreateKey(dir.path("signing.key")); err != nil {
-			return nil, err
-		}
-	}
-	return f.load(dir)
-}

@@ -5,9 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -62,13 +60,6 @@ func serveScripted(ctx context.Context, model *scriptedmodel.Server, parts *stac
 	if err != nil {
 		return controlplane.ModelAccess{}, err
 	}
-	server := &http.Server{Handler: model, ReadHeaderTimeout: 10 * time.Second}
-	parts.push(ctx, func(ctx context.Context) error {
-		context.AfterFunc(ctx, func() { _ = server.Close() })
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
+	parts.push(ctx, func(ctx context.Context) error { return socket.Serve(ctx, listener, model) })
 	return controlplane.ModelAccess{Key: model.Key(), BaseURL: urlOf(listener), Exclusive: true}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ambient-fleet/ambient/handlers"
+	"github.com/ambient-fleet/ambient/handlers/prices"
 	"github.com/ambient-fleet/ambient/internal/apiserver"
 	"github.com/ambient-fleet/ambient/internal/socket"
 )
@@ -26,6 +27,7 @@ type serverFlags struct {
 	oidc                         oidcFlags
 	tls                          tlsFlags
 	listen, grpc, internalListen string
+	oauthFile, pricesFile        string
 	config                       handlers.Config
 	files                        fileFlags
 	flushTraces                  func()
@@ -37,14 +39,23 @@ func (f *serverFlags) register(flags *pflag.FlagSet) {
 	f.key.register(flags)
 	f.files.register(flags)
 	registerOperations(flags, &f.config)
+	registerGitOps(flags, &f.config)
 	f.oidc.register(flags)
 	f.tls.register(flags)
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8000", "The `address` for REST and event streams.")
 	flags.StringVar(&f.grpc, "grpc-listen", "127.0.0.1:9000", "The `address` for gRPC and Connect.")
 	flags.StringVar(&f.internalListen, "internal-listen", "",
 		"The `address` for runners and the control plane, if not a private socket. Never expose it.")
+	flags.StringVar(&f.oauthFile, "oauth-config", "", "A YAML `file` with your OAuth applications at providers.")
+	flags.StringVar(&f.pricesFile, "prices", "", "A YAML `file` of models' prices, which add to and override the built-in ones.")
+	flags.DurationVar(&f.config.ApprovalLinger, "approval-linger", handlers.DefaultApprovalLinger, "How long a session keeps its runner while it waits for an approval.")
+	flags.Int32Var(&f.config.MaxHops, "max-hops", handlers.DefaultMaxHops, "How many messages between agents may follow from one of a person's.")
 	flags.DurationVar(&f.config.RunnerTokenTTL, "runner-token-ttl", 15*time.Minute, "How long a runner's token works.")
 }
+
+// ballast is never touched, so it takes no memory. Counted as live, it spaces out the collections
+// of a heap that is otherwise so small that a busy server would collect a hundred times a second.
+var ballast []byte //nolint:unused // see above
 
 // bind takes the server's addresses, so that a busy one is reported before any slow work.
 func (f *serverFlags) bind(ctx context.Context, dir *dataDir) (listeners apiserver.Listeners, err error) {
@@ -68,12 +79,31 @@ func (f *serverFlags) bind(ctx context.Context, dir *dataDir) (listeners apiserv
 	return f.tls.secure(listeners)
 }
 
-// prepare completes the server's configuration. If it succeeds, the caller must close.
-func (f *serverFlags) prepare(ctx context.Context, dir *dataDir) (err error) {
+// load reads the settings that need neither the data directory nor the network.
+func (f *serverFlags) load() (err error) {
 	f.config.Log = slog.Default()
 	if f.config.OIDC, err = f.oidc.load(); err != nil {
 		return err
 	}
+	if f.config.OAuth, err = loadOAuthApps(f.oauthFile); err != nil {
+		return err
+	}
+	if f.config.Prices, err = loadPrices(f.pricesFile); err != nil {
+		return err
+	}
+	if f.config.Backend, err = backendFromEnvironment(); err != nil {
+		return err
+	}
+	f.config.Langfuse, err = langfuseFromEnvironment()
+	return err
+}
+
+// prepare completes the server's configuration. If it succeeds, the caller must close.
+func (f *serverFlags) prepare(ctx context.Context, dir *dataDir) (err error) {
+	if err := f.load(); err != nil {
+		return err
+	}
+	ballast = make([]byte, 24<<20)
 	if f.config.Signer, err = f.key.loadOrCreate(dir); err != nil {
 		return err
 	}
@@ -86,12 +116,6 @@ func (f *serverFlags) prepare(ctx context.Context, dir *dataDir) (err error) {
 	if f.config.Keyring, err = loadKeyring(dir, false); err != nil {
 		return err
 	}
-	if f.config.Backend, err = backendFromEnvironment(); err != nil {
-		return err
-	}
-	if f.config.Langfuse, err = langfuseFromEnvironment(); err != nil {
-		return err
-	}
 	if f.config.Blobs, err = f.files.open(ctx, dir); err != nil {
 		return err
 	}
@@ -100,6 +124,21 @@ func (f *serverFlags) prepare(ctx context.Context, dir *dataDir) (err error) {
 	}
 	f.config.Pool, err = f.database.openBeside(ctx, dir)
 	return err
+}
+
+func loadPrices(path string) (prices.Table, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	table, err := prices.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return table, nil
 }
 
 func (f *serverFlags) close() error {

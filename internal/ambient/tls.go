@@ -30,18 +30,27 @@ func (f *tlsFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.keyFile, "tls-key-file", "", "The PEM `file` with that certificate's key.")
 }
 
-// secure returns the listeners, with TLS where the flags ask for it.
-func (f *tlsFlags) secure(listeners apiserver.Listeners) (apiserver.Listeners, error) {
-	switch _, overTCP := listeners.Internal.Addr().(*net.TCPAddr); {
+// load reads the certificate, if the flags ask for TLS.
+func (f *tlsFlags) load() (wanted bool, err error) {
+	switch {
 	case f.certFile == "" && f.keyFile == "" && !f.internal:
-		return listeners, nil
+		return false, nil
 	case f.certFile == "" || f.keyFile == "":
-		return listeners, errors.New("TLS needs both --tls-cert-file and --tls-key-file")
-	case f.internal && !overTCP:
-		return listeners, errors.New("--internal-tls needs a host and port in --internal-listen")
+		return true, errors.New("TLS needs both --tls-cert-file and --tls-key-file")
 	}
 	if err := f.reload(); err != nil {
-		return listeners, fmt.Errorf("%w: correct --tls-cert-file or --tls-key-file", err)
+		return true, fmt.Errorf("%w: correct --tls-cert-file or --tls-key-file", err)
+	}
+	return true, nil
+}
+
+// secure returns the listeners, with TLS where the flags ask for it.
+func (f *tlsFlags) secure(listeners apiserver.Listeners) (apiserver.Listeners, error) {
+	if _, overTCP := listeners.Internal.Addr().(*net.TCPAddr); f.internal && !overTCP {
+		return listeners, errors.New("--internal-tls needs a host and port in --internal-listen")
+	}
+	if wanted, err := f.load(); !wanted || err != nil {
+		return listeners, err
 	}
 	for i, listener := range listeners.Public {
 		listeners.Public[i] = f.wrap(listener)

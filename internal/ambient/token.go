@@ -1,11 +1,14 @@
 package ambient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ambient-fleet/ambient/handlers/authn"
 )
@@ -52,4 +55,28 @@ func tokenCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&ttl, "ttl", 30*day, "How long the token works.")
 	cmd.Flags().BoolVar(&controlPlane, "control-plane", false, "Make it a token for a control plane of that name.")
 	return cmd
+}
+
+// keyFlags finds the key with which the platform signs its tokens.
+type keyFlags struct{ file string }
+
+func (f *keyFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.file, "signing-key-file", "", "The `file` with the secret that signs tokens, if not the data directory's. Replicas must share it.")
+}
+
+func (f *keyFlags) load(dir *dataDir) (*authn.Signer, error) {
+	signer, err := authn.LoadSigner(cmp.Or(f.file, dir.path("signing.key")))
+	if errors.Is(err, fs.ErrNotExist) && f.file == "" {
+		return nil, fmt.Errorf("%s has no signing key: give the --data-dir of a server that has run", dir.root)
+	}
+	return signer, err
+}
+
+func (f *keyFlags) loadOrCreate(dir *dataDir) (*authn.Signer, error) {
+	if f.file == "" {
+		if err := authn.CreateKey(dir.path("signing.key")); err != nil {
+			return nil, err
+		}
+	}
+	return f.load(dir)
 }

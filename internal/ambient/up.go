@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ambient-fleet/ambient/cli/config"
 	"github.com/ambient-fleet/ambient/controlplane"
 	"github.com/ambient-fleet/ambient/handlers"
 	"github.com/ambient-fleet/ambient/handlers/authn"
 	"github.com/ambient-fleet/ambient/internal/apiserver"
+	"github.com/ambient-fleet/ambient/internal/urlguard"
 )
 
 const adminName = "admin"
@@ -50,14 +52,17 @@ func upCommand() *cobra.Command {
 			return errors.Join(err, u.parts.close())
 		},
 	}
-	flags := cmd.Flags()
+	u.register(cmd.Flags())
+	return cmd
+}
+
+func (u *up) register(flags *pflag.FlagSet) {
 	u.dir.register(flags)
 	u.server.register(flags)
 	u.plane.register(flags)
 	u.scripted.register(flags)
 	flags.BoolVar(&u.noControlPlane, "no-control-plane", false, "Run no sessions. They wait for ambient control-plane.")
 	flags.BoolVar(&u.noLogin, "no-login", false, "Leave acpctl's settings as they are.")
-	return cmd
 }
 
 // start makes the API answer only once all else is in place, so /readyz means that the platform is usable.
@@ -84,6 +89,7 @@ func (u *up) start(ctx context.Context, out io.Writer) error {
 		if err := u.plane.prepare(ctx, &u.dir, urlOf(listeners.Internal), signedToken(u.server.config.Signer)); err != nil {
 			return err
 		}
+		u.server.config.NoIntegrations = u.plane.local.NoIntegrations()
 		if model != nil {
 			if u.plane.config.Model, err = serveScripted(ctx, model, &u.parts); err != nil {
 				return err
@@ -91,7 +97,7 @@ func (u *up) start(ctx context.Context, out io.Writer) error {
 		}
 	}
 	login := config.Config{APIURL: urlOf(listeners.Public[0]), GRPCURL: hostOf(listeners.Public[len(listeners.Public)-1])}
-	if err := u.logIn(login); err != nil {
+	if login.Token, err = u.logIn(login); err != nil {
 		return err
 	}
 
@@ -101,7 +107,7 @@ func (u *up) start(ctx context.Context, out io.Writer) error {
 	if !u.noControlPlane {
 		u.parts.push(ctx, func(ctx context.Context) error { return controlplane.Run(ctx, u.plane.config) })
 	}
-	return u.welcome(out, login)
+	return u.welcome(ctx, out, urlOf(listeners.Internal), login)
 }
 
 func (u *up) claim(part string) error {
@@ -122,6 +128,8 @@ func (u *up) prepareServer(ctx context.Context) error {
 			return err
 		}
 	}
+	guard := &u.server.config.Guard // whoever tries it out has their repositories on this machine
+	guard.Allowed, guard.Files = append(guard.Allowed, urlguard.Loopback...), true
 	if err := u.server.prepare(ctx, &u.dir); err != nil {
 		return err
 	}
@@ -145,16 +153,16 @@ func (u *up) serve(ctx context.Context, listeners apiserver.Listeners) error {
 }
 
 // logIn writes the admin's token to the data directory and, unless told not to, to acpctl's settings.
-func (u *up) logIn(login config.Config) (err error) {
+func (u *up) logIn(login config.Config) (token string, err error) {
 	login.Token, err = u.server.config.Signer.Sign(authn.Identity{Type: authn.User, Name: adminName, ExpiresAt: time.Now().Add(365 * day)})
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := os.WriteFile(u.dir.path("admin.token"), []byte(login.Token+"\n"), 0o600); err != nil || u.noLogin {
-		return err
+		return login.Token, err
 	}
 	if err := config.Update(func(stored *config.Config) { *stored = stored.With(login) }); err != nil {
-		return fmt.Errorf("%w (--no-login leaves them alone)", err)
+		return "", fmt.Errorf("%w (--no-login leaves them alone)", err)
 	}
-	return nil
+	return login.Token, nil
 }

@@ -1,25 +1,31 @@
 package ambient
 
 import (
+	"context"
+	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"text/template"
 
 	"github.com/ambient-fleet/ambient/cli/config"
+	"github.com/ambient-fleet/ambient/sdk"
 )
 
 var welcome = template.Must(template.New("").Parse(`
 Ambient is up.
 
-  API    {{.APIURL}}
-  gRPC   {{.GRPCURL}}
-  Data   {{.Dir}}
-  Model  {{.Model}}
-
-Local agents run with your own rights: they can read and change whatever you can.
-
+  Console  {{.APIURL}}{{.Link}}
+           (signs you in once, within the hour; acpctl console gives another link)
+  API      {{.APIURL}}
+  gRPC     {{.GRPCURL}}
+  Data     {{.Dir}}
+  Model    {{.Model}}
+{{if .NoSandbox}}
+There is no sandbox, because {{.NoSandbox}}. Agents run with your own rights: they can read and change whatever you can.
+So they ask before shell commands and writes outside their workspace, unless you set an approval_policy.
+{{else if .Confined}}
+Agents run in a sandbox. They see their workspace and the system, and share your network.
+{{end}}
 In another terminal:
 {{if .NoLogin}}
   {{.CLI}} login {{.APIURL}} --token-file {{printf "%q" .TokenFile}}
@@ -33,9 +39,19 @@ Ctrl-C stops everything. The next start finds it all again.
 
 `))
 
-func (u *up) welcome(out io.Writer, login config.Config) error {
+func (u *up) welcome(ctx context.Context, out io.Writer, internalURL string, login config.Config) error {
+	// The public listener may have a certificate that this machine does not trust.
+	api, err := sdk.New(sdk.Config{URL: internalURL, Token: sdk.StaticToken(login.Token)})
+	if err != nil {
+		return err
+	}
+	link, err := api.CreateSignInLink(ctx)
+	if err != nil {
+		return fmt.Errorf("create a link to the console: %w", err)
+	}
 	return welcome.Execute(out, map[string]any{
-		"APIURL": login.APIURL, "GRPCURL": login.GRPCURL, "Dir": u.dir.root, "Model": u.describeModel(),
+		"Link": link.Path, "APIURL": login.APIURL, "GRPCURL": login.GRPCURL, "Dir": u.dir.root, "Model": u.describeModel(),
+		"NoSandbox": u.plane.whyNoSandbox, "Confined": u.plane.local.Sandbox != nil,
 		"NoLogin": u.noLogin, "TokenFile": u.dir.path("admin.token"), "CLI": acpctlCommand(),
 	})
 }
@@ -47,7 +63,7 @@ func (u *up) describeModel() string {
 	case u.scripted.on:
 		return "scripted: its answers are canned, but Claude Code and its tools really run"
 	case model.Key == "":
-		return "none: start again with ANTHROPIC_API_KEY set, or bind an anthropic credential to your project"
+		return "none: start again with ANTHROPIC_API_KEY set, or bind an anthropic or vertex credential to your project"
 	case model.BaseURL != "":
 		return "the one at ANTHROPIC_BASE_URL"
 	}
@@ -56,13 +72,9 @@ func (u *up) describeModel() string {
 
 // acpctlCommand returns what to type for the acpctl that was built with this program.
 func acpctlCommand() string {
-	self, err := os.Executable()
-	if err != nil {
+	own, err := beside("acpctl")
+	if found, _ := exec.LookPath("acpctl"); err != nil || found == own {
 		return "acpctl"
 	}
-	beside := filepath.Join(filepath.Dir(self), "acpctl")
-	if found, _ := exec.LookPath("acpctl"); found == beside {
-		return "acpctl"
-	}
-	return beside
+	return own
 }

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/ambient-fleet/ambient/internal/durable"
 )
 
 // Store holds bytes under keys. A key is letters and digits, and is written once.
@@ -36,11 +38,7 @@ func (d Dir) Put(_ context.Context, key string, data []byte) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	dir, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncDir(string(d))
 }
 
 // Open implements Store.

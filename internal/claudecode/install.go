@@ -42,6 +42,12 @@ func Install(ctx context.Context, options Options) (path string, err error) {
 	return path, nil
 }
 
+// Installed reports whether Install would have nothing to download.
+func Installed() bool {
+	path, err := Options{}.binaryPath()
+	return err == nil && exists(path)
+}
+
 func install(ctx context.Context, options Options, releases map[string]release) (string, error) {
 	path, err := options.binaryPath()
 	if err != nil {

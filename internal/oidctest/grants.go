@@ -40,7 +40,7 @@ func (i *Issuer) expect(g *grant, kind string) {
 // authorize stands for the page on which the user signs in.
 func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
 	redirect, err := url.Parse(r.FormValue("redirect_uri"))
-	if err != nil || redirect.Hostname() != "127.0.0.1" || redirect.Path != "/callback" || r.FormValue("response_type") != "code" {
+	if err != nil || redirect.Hostname() != "127.0.0.1" || redirect.Path != "/callback" && redirect.Path != "/ui/login" || r.FormValue("response_type") != "code" {
 		refuse(w, "invalid_request")
 		return
 	}

@@ -10,10 +10,10 @@ import (
 	"strconv"
 )
 
-const (
-	oldestVersion = 15
-	anyVersion    = 0
-)
+// OldestVersion is the oldest PostgreSQL that Ambient works with.
+const OldestVersion = 15
+
+const anyVersion = 0
 
 // binaries is one installation of PostgreSQL.
 type binaries struct {
@@ -54,18 +54,34 @@ func searchPath() []string {
 	return dirs
 }
 
-// findBinaries returns the given major version, or for anyVersion the newest one, from dirs. It
-// falls back to a download.
-func (c *cluster) findBinaries(ctx context.Context, major int, dirs []string) (binaries, error) {
-	var best binaries
+// Installed returns the version of the installed PostgreSQL that Start would run on dir, or zero
+// if it would turn to a download. It changes nothing.
+func Installed(ctx context.Context, dir string) (major int, err error) {
+	c := &cluster{Options: Options{Dir: dir}}
+	if major, err = c.dataVersion(); err != nil {
+		return 0, err
+	}
+	if c.account, err = accountFor(c.dataDir()); err != nil {
+		return 0, fmt.Errorf("PostgreSQL cannot run: %w", err)
+	}
+	return c.installed(ctx, major, searchPath()).major, nil
+}
+
+// installed returns the given major version, or for anyVersion the newest one, if dirs have it.
+func (c *cluster) installed(ctx context.Context, major int, dirs []string) (best binaries) {
 	for _, dir := range dirs {
 		found, err := c.inspect(ctx, dir)
-		suits := found.major == major || major == anyVersion && found.major >= oldestVersion
+		suits := found.major == major || major == anyVersion && found.major >= OldestVersion
 		if err == nil && suits && found.major > best.major {
 			best = found
 		}
 	}
-	if best.dir != "" || ctx.Err() != nil {
+	return best
+}
+
+// findBinaries falls back to a download.
+func (c *cluster) findBinaries(ctx context.Context, major int, dirs []string) (binaries, error) {
+	if best := c.installed(ctx, major, dirs); best.dir != "" || ctx.Err() != nil {
 		return best, ctx.Err()
 	}
 	downloaded, err := c.download(ctx, major)
@@ -74,7 +90,7 @@ func (c *cluster) findBinaries(ctx context.Context, major int, dirs []string) (b
 		return downloaded, err
 	case major == anyVersion:
 		return binaries{}, fmt.Errorf("no version from %d on is installed, and none could be downloaded: %w; %s",
-			oldestVersion, err, installAdvice("postgresql", "postgresql"))
+			OldestVersion, err, installAdvice("postgresql", "postgresql"))
 	default:
 		return binaries{}, fmt.Errorf("the data in %s needs version %d, which is not installed and could not be downloaded: %w; %s",
 			c.dataDir(), major, err, installAdvice(fmt.Sprint("postgresql-", major), fmt.Sprint("postgresql@", major)))

@@ -104,8 +104,8 @@ func (c *cluster) dataVersion() (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s has no readable PG_VERSION file; restore it from a backup, or move the directory away to start afresh", c.dataDir())
 	}
-	if major < oldestVersion {
-		return 0, fmt.Errorf("the data in %s is PostgreSQL %d's; convert it to %d or newer with pg_upgrade", c.dataDir(), major, oldestVersion)
+	if major < OldestVersion {
+		return 0, fmt.Errorf("the data in %s is PostgreSQL %d's; convert it to %d or newer with pg_upgrade", c.dataDir(), major, OldestVersion)
 	}
 	return major, nil
 }

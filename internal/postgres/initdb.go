@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ambient-fleet/ambient/internal/durable"
 )
 
 const stagingPrefix = "initdb-"
@@ -41,7 +43,7 @@ func (c *cluster) initialize(ctx context.Context) error {
 	if err := os.Rename(staging, c.dataDir()); err != nil {
 		return err
 	}
-	return syncDir(c.Dir)
+	return durable.SyncDir(c.Dir)
 }
 
 func (c *cluster) initdb(ctx context.Context, dir, locale string) error {
@@ -72,12 +74,4 @@ func (c *cluster) removeStaging() {
 			_ = os.RemoveAll(filepath.Join(c.Dir, entry.Name()))
 		}
 	}
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

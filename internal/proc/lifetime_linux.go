@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -43,10 +44,7 @@ func KillDescendants(ctx context.Context) error {
 	// Only children are signalled: their ids cannot be reused until we reap
 	// them. Each generation is adopted as the one above it dies.
 	for {
-		pids, err := children()
-		if err != nil {
-			return err
-		}
+		pids := slices.DeleteFunc(processes(), func(pid int) bool { return parentOf(pid) != os.Getpid() })
 		for _, pid := range pids {
 			// One that we may not kill is reported when ctx ends.
 			_ = unix.Kill(pid, unix.SIGKILL)
@@ -71,22 +69,6 @@ func reapExited() (all bool) {
 			return errors.Is(err, unix.ECHILD)
 		}
 	}
-}
-
-// children lists the processes whose parent is this one.
-func children() ([]int, error) {
-	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return nil, fmt.Errorf("list processes: %w", err)
-	}
-	self := os.Getpid()
-	var pids []int
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && parentOf(pid) == self {
-			pids = append(pids, pid)
-		}
-	}
-	return pids, nil
 }
 
 // parentOf returns the id of a process's parent, or 0 if the process is gone.

@@ -7,9 +7,11 @@ const (
 	ReasonAgentNotStarted = "AgentNotStarted"
 	ReasonAgentExited     = "AgentExited"
 	ReasonAgentFrozen     = "AgentFrozen"
+	ReasonSidecarLost     = "SidecarLost"
 	ReasonStagingFailed   = "StagingFailed"
 	ReasonWorkflowInvalid = "WorkflowInvalid"
 	ReasonNotIsolated     = "NetworkNotIsolated"
+	ReasonNoControlPlane  = "ControlPlaneUnreachable"
 	ReasonAccessRefused   = "AccessRefused" // by the API server or the control plane
 	ReasonStateLocked     = "StateLocked"   // by another runner
 	ReasonRunnerFailed    = "RunnerFailed"  // for any other cause

@@ -4,10 +4,10 @@ package runnerspec
 
 import (
 	"encoding/json"
-	"fmt"
+	"io"
 	"os"
-	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -25,20 +25,22 @@ const (
 	TokenPath = "/token"
 )
 
+// FlushTimeout is how long a runner or a sidecar that is ending tries to store what it still has.
+const FlushTimeout = 4 * time.Second
+
 // Config is what a runner is told through its environment. The rest it reads from its session.
 type Config struct {
-	SessionID       string
-	APIURL          string // the API server's internal listener
-	TokenURL        string // the control plane's listener
-	BootstrapFile   string // holds the secret to present at TokenPath
-	Listen          string
+	Link
+
 	Workspace       string // the agent's working directory
 	StateDir        string // the agent's home, transcript and temporary files
 	ClaudePath      string
 	TerminationFile string
 
-	ModelKey     string
-	ModelBaseURL string // optional
+	Sidecars      map[string]string // where each listens, by role
+	CredentialIDs map[string]string // of the integrations, by provider
+	Vertex        bool              // the gateway leads there
+	Unconfined    bool              // the agent has no sandbox
 
 	// Canary is an address that the runner's network policy forbids. If it is set, the agent starts only
 	// once it cannot be reached or, unless that is required, after CanaryWait.
@@ -52,76 +54,32 @@ type Config struct {
 	ResumeAfterSeq int64  // skips the messages up to this one, settled or not
 }
 
-type variable struct {
-	name     string
-	value    *string
-	optional bool
-}
-
 func (c *Config) variables() []variable {
-	return []variable{
-		{name: "SESSION_ID", value: &c.SessionID},
-		{name: "BACKEND_API_URL", value: &c.APIURL},
-		{name: "AMBIENT_CP_TOKEN_URL", value: &c.TokenURL},
-		{name: "AMBIENT_BOOTSTRAP_FILE", value: &c.BootstrapFile},
-		{name: "AMBIENT_RUNNER_LISTEN", value: &c.Listen},
-		{name: "WORKSPACE_PATH", value: &c.Workspace},
-		{name: "AMBIENT_STATE_PATH", value: &c.StateDir},
-		{name: "AMBIENT_CLAUDE_PATH", value: &c.ClaudePath},
-		{name: "AMBIENT_TERMINATION_FILE", value: &c.TerminationFile},
-		{name: "ANTHROPIC_API_KEY", value: &c.ModelKey},
-		{name: "ANTHROPIC_BASE_URL", value: &c.ModelBaseURL, optional: true},
-		{name: "AMBIENT_CANARY", value: &c.Canary, optional: true},
-		{name: "INITIAL_PROMPT", value: &c.InitialPrompt, optional: true},
-	}
+	return c.Link.variables(
+		variable{"WORKSPACE_PATH", &c.Workspace, true},
+		variable{"AMBIENT_STATE_PATH", &c.StateDir, true},
+		variable{"AMBIENT_CLAUDE_PATH", &c.ClaudePath, true},
+		variable{"AMBIENT_TERMINATION_FILE", &c.TerminationFile, true},
+		variable{"AMBIENT_SIDECARS", &c.Sidecars, true},
+		variable{"CREDENTIAL_IDS", &c.CredentialIDs, false},
+		variable{"USE_VERTEX", &c.Vertex, false},
+		variable{"AMBIENT_UNCONFINED", &c.Unconfined, false},
+		variable{"AMBIENT_CANARY", &c.Canary, false},
+		variable{"AMBIENT_CANARY_WAIT", &c.CanaryWait, false},
+		variable{"AMBIENT_CANARY_REQUIRED", &c.CanaryRequired, false},
+		variable{"INITIAL_PROMPT", &c.InitialPrompt, false},
+		variable{"IS_RESUME", &c.IsResume, false},
+		variable{"RESUME_AFTER_SEQ", &c.ResumeAfterSeq, false},
+	)
 }
 
 // Environ returns the configuration as NAME=value pairs.
-func (c *Config) Environ() []string {
-	var environ []string
-	for _, v := range c.variables() {
-		if *v.value != "" {
-			environ = append(environ, v.name+"="+*v.value)
-		}
-	}
-	if c.Canary != "" {
-		environ = append(environ, "AMBIENT_CANARY_WAIT="+c.CanaryWait.String(), "AMBIENT_CANARY_REQUIRED="+strconv.FormatBool(c.CanaryRequired))
-	}
-	if c.IsResume {
-		environ = append(environ, "IS_RESUME=true")
-	}
-	if c.ResumeAfterSeq > 0 {
-		environ = append(environ, "RESUME_AFTER_SEQ="+strconv.FormatInt(c.ResumeAfterSeq, 10))
-	}
-	return environ
-}
+func (c *Config) Environ() []string { return environ(c.variables()) }
 
 // FromEnv reads the configuration that Environ wrote.
-func FromEnv(getenv func(string) string) (Config, error) {
-	var c Config
-	for _, v := range c.variables() {
-		if *v.value = getenv(v.name); *v.value == "" && !v.optional {
-			return c, fmt.Errorf("%s is not set: runnerd is meant to be started by the control plane", v.name)
-		}
-	}
-	var err error
-	if c.Canary != "" {
-		if c.CanaryWait, err = time.ParseDuration(getenv("AMBIENT_CANARY_WAIT")); err != nil {
-			return c, fmt.Errorf("AMBIENT_CANARY_WAIT: %w", err)
-		}
-		c.CanaryRequired = getenv("AMBIENT_CANARY_REQUIRED") == "true"
-	}
-	if text := getenv("IS_RESUME"); text != "" {
-		if c.IsResume, err = strconv.ParseBool(text); err != nil {
-			return c, fmt.Errorf("IS_RESUME is %q: set it to true or false", text)
-		}
-	}
-	if text := getenv("RESUME_AFTER_SEQ"); text != "" {
-		if c.ResumeAfterSeq, err = strconv.ParseInt(text, 10, 64); err != nil || c.ResumeAfterSeq < 0 {
-			return c, fmt.Errorf("RESUME_AFTER_SEQ is %q: set it to the seq of a message", text)
-		}
-	}
-	return c, nil
+func FromEnv(getenv func(string) string) (c Config, err error) {
+	err = read(c.variables(), getenv)
+	return c, err
 }
 
 // Failure is why a runner gave up. It becomes the reason of its session's Failed phase.
@@ -133,15 +91,17 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// failureRoom is as much as Kubernetes reads of a termination file.
+const failureRoom = 4096
+
 // Write leaves the failure in the runner's termination file.
 func (f *Failure) Write(path string) error {
-	const room = 4096 // Kubernetes reads no more
 	for short := *f; ; short.Message = strings.ToValidUTF8(short.Message[:len(short.Message)*3/4], "") {
 		data, err := json.Marshal(short)
 		if err != nil {
 			return err
 		}
-		if len(data) <= room || short.Message == "" {
+		if len(data) <= failureRoom || short.Message == "" {
 			return os.WriteFile(path, data, 0o600)
 		}
 	}
@@ -149,7 +109,13 @@ func (f *Failure) Write(path string) error {
 
 // ReadFailure returns the failure in a termination file, or nil if it holds none.
 func ReadFailure(path string) *Failure {
-	data, _ := os.ReadFile(path) // a runner that was killed has left none
+	// The agent can put anything there, such as a link or a pipe.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil // a runner that was killed has left none
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.NewSectionReader(file, 0, failureRoom))
 	return ParseFailure(data)
 }
 

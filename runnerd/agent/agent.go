@@ -3,6 +3,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
 	"github.com/ambient-fleet/ambient/sdk/record"
@@ -30,6 +31,18 @@ type Bridge interface {
 	TaskOutput(id string) (path string, err error)
 	// Close stops the agent and waits for it.
 	Close()
+}
+
+// Gate decides on each of an agent's tool calls, its subagents' too. It may take as long as a person does.
+type Gate interface {
+	Review(ctx context.Context, tool string, input json.RawMessage) Verdict
+}
+
+// Verdict is a Gate's decision.
+type Verdict struct {
+	Allowed bool
+	Message string            // why not
+	Answers map[string]string // to the agent's questions
 }
 
 // Input is a message for the agent. It is never read as a command.

@@ -8,11 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
+	"github.com/ambient-fleet/ambient/runnerd/agent"
 	"github.com/ambient-fleet/ambient/runnerd/workflow"
 	"github.com/ambient-fleet/ambient/sdk/record"
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
+
+// toolCallTimeout is for calls that may wait for a person. It is about the longest that a timer of JavaScript's can run.
+const toolCallTimeout = 24 * 24 * time.Hour
 
 // Config says how to run Claude Code. Nothing is taken from the runner's own environment.
 type Config struct {
@@ -22,9 +28,13 @@ type Config struct {
 	ConversationID string // a UUID
 	SearchPath     string // the agent's PATH
 
-	Key     string
-	BaseURL string // optional
+	Key     string // only the gateway takes it
+	BaseURL string
+	Vertex  bool
 	Model   Model
+
+	MCPServers wire.MCPServers
+	Gate       agent.Gate
 
 	Workflow        workflow.Workflow
 	TrustRepository bool // turns on its settings, hooks and MCP servers
@@ -38,6 +48,7 @@ func (c Config) Home() string { return filepath.Join(c.StateDir, "home") }
 
 func (c Config) instructionsDir() string { return filepath.Join(c.StateDir, "instructions") }
 func (c Config) configDir() string       { return filepath.Join(c.StateDir, "claude") }
+func (c Config) mcpFile() string         { return filepath.Join(c.StateDir, "mcp.json") }
 func (c Config) tempDir() string         { return filepath.Join(c.StateDir, "tmp") }
 
 // Notices explains the parts of the configuration that have no effect.
@@ -63,7 +74,7 @@ func (c Config) args(resume bool) []string {
 		"--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
 		"--include-partial-messages", "--thinking-display=summarized",
 		"--permission-prompt-tool=stdio",
-		"--disallowedTools=AskUserQuestion", // nobody is there to answer
+		"--mcp-config=" + c.mcpFile(),
 		conversation + c.ConversationID,
 	}
 	if c.TrustRepository {
@@ -102,6 +113,29 @@ func (c Config) writeInstructions() error {
 	return os.WriteFile(filepath.Join(c.instructionsDir(), "CLAUDE.md"), []byte(text), 0o600)
 }
 
+// writeMCPServers uses a file, since any user of the machine can read a command line.
+func (c Config) writeMCPServers() error {
+	type typed struct {
+		wire.MCPServer
+		Type    string `json:"type"`
+		Timeout int    `json:"timeout,omitempty"` // of a call, in milliseconds
+	}
+	servers := map[string]typed{}
+	for name, server := range c.MCPServers {
+		entry := typed{MCPServer: server, Type: "http"}
+		if server.Command != "" {
+			entry.Type = "stdio"
+		}
+		// Claude Code would give up after a minute. A sidecar's call may wait for a person, and has its own limit after that.
+		if slices.Contains(wire.Integrations, name) {
+			entry.Timeout = int(toolCallTimeout.Milliseconds())
+		}
+		servers[name] = entry
+	}
+	text, _ := json.Marshal(object{"mcpServers": servers}) // strings always encode
+	return os.WriteFile(c.mcpFile(), text, 0o600)
+}
+
 func (c Config) environ() []string {
 	var environ []string
 	for name, value := range c.Variables {
@@ -137,8 +171,17 @@ func (c Config) ownVariables() map[string]string {
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
 		// Saves an input before the model sees it, so that after a crash the transcript tells which it saw.
 		"CLAUDE_CODE_EAGER_FLUSH": "1",
+		// A command must mean the same when it is made again by another process, as after a long wait for its approval.
+		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 		// Lets the model say whether a prompt is too long. Claude Code's estimate refuses any of 1 MiB.
 		"CLAUDE_CODE_BLOCKING_LIMIT_OVERRIDE": "100000000",
+	}
+	if c.Vertex { // the gateway signs in, and knows the project and the region
+		own["CLAUDE_CODE_USE_VERTEX"], own["CLAUDE_CODE_SKIP_VERTEX_AUTH"], own["ANTHROPIC_VERTEX_BASE_URL"] = "1", "1", c.BaseURL+"/v1"
+		own["ANTHROPIC_VERTEX_PROJECT_ID"], own["CLOUD_ML_REGION"] = "placeholder", "global"
+	}
+	if _, chosen := c.Variables["ENABLE_TOOL_SEARCH"]; !chosen { // the agent should see its tools without looking for them
+		own["ENABLE_TOOL_SEARCH"] = "false"
 	}
 	maps.Copy(own, c.Model.variables())
 	return own

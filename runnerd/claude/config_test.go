@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 func TestOnlyKnownModelsGetATemperature(t *testing.T) {
@@ -30,6 +32,14 @@ func TestASessionCannotSetTheRunnersVariables(t *testing.T) {
 	assert.Subset(t, config.environ(), []string{"FINE=yes", "ANTHROPIC_API_KEY=key"})
 	assert.NotContains(t, strings.Join(config.environ(), " "), "theirs")
 	assert.Len(t, config.Notices(), len(ignored)+1)
+}
+
+func TestOnlyASidecarsCallsMayTakeAsLongAsAPerson(t *testing.T) {
+	config := Config{StateDir: t.TempDir(), MCPServers: wire.MCPServers{"github": {URL: "door"}, "own": {Command: "serve"}}}
+	require.NoError(t, config.writeMCPServers())
+	written, err := os.ReadFile(config.mcpFile())
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"mcpServers": {"github": {"type": "http", "url": "door", "timeout": 2073600000}, "own": {"type": "stdio", "command": "serve"}}}`, string(written))
 }
 
 func TestATranscriptHoldsOnlyWholeMessages(t *testing.T) {

@@ -33,6 +33,8 @@ type Process struct {
 	tempDir    string
 	tasks      taskList
 	asked      sync.Map // of request ids to the channels that await their answers
+	gate       agent.Gate
+	reviews    sync.Map // of request ids to what cancels their reviews
 	beatsLeft  atomic.Int32
 
 	input   chan any
@@ -50,7 +52,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 			return nil, err
 		}
 	}
-	if err := config.writeInstructions(); err != nil {
+	if err := cmp.Or(config.writeInstructions(), config.writeMCPServers()); err != nil {
 		return nil, err
 	}
 	transcript := transcript{configDir: config.configDir(), id: config.ConversationID}
@@ -78,11 +80,12 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	slog.InfoContext(ctx, "started Claude Code", "pid", cmd.Process.Pid, "resumed", resumed)
 
 	p := &Process{
-		transcript: transcript, resumed: resumed, tempDir: config.tempDir(),
+		transcript: transcript, resumed: resumed, tempDir: config.tempDir(), gate: config.Gate,
 		input: make(chan any, 64), events: make(chan agent.Event, 64),
 		closing: ctx.Done(), stop: stop,
 	}
 	p.beatsLeft.Store(startingBeats)
+	p.send(askAlways())
 	p.workers.Go(p.watchPulse)
 	p.workers.Go(func() { p.write(stdin) })
 	p.workers.Go(func() {
@@ -90,7 +93,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 		_ = output.Close()
 	})
 	p.workers.Go(func() {
-		p.read(stdout)
+		p.read(ctx, stdout)
 		p.emit(agent.Failed{Failure: exited(cmd.ProcessState, stderr.String())})
 	})
 	return p, nil
@@ -156,7 +159,7 @@ func (p *Process) write(stdin io.Writer) {
 }
 
 // read returns once the process has exited. A line may be of any length.
-func (p *Process) read(stdout io.Reader) {
+func (p *Process) read(ctx context.Context, stdout io.Reader) {
 	translator := translator{emit: p.emit}
 	for lines := bufio.NewReaderSize(stdout, 64<<10); ; {
 		data, err := lines.ReadBytes('\n')
@@ -166,9 +169,11 @@ func (p *Process) read(stdout io.Reader) {
 		p.beatsLeft.Store(frozenBeats)
 		switch line, err := parseLine(data); {
 		case err != nil:
-			slog.Warn("skipped a line of Claude Code's output", "bytes", len(data), "error", err)
+			slog.WarnContext(ctx, "skipped a line of Claude Code's output", "bytes", len(data), "error", err)
 		case line.Type == "control_request":
-			p.send(answer(line))
+			p.answer(ctx, line)
+		case line.Type == "control_cancel_request":
+			p.withdraw(line.RequestID)
 		case line.Type == "control_response":
 			p.answered(line.Response)
 		default:

@@ -44,10 +44,8 @@ type line struct {
 	Response controlResponse `json:"response"` // control_response
 
 	// control_request
-	RequestID string `json:"request_id"`
-	Request   struct {
-		Subtype string `json:"subtype"`
-	} `json:"request"`
+	RequestID string  `json:"request_id"`
+	Request   request `json:"request"`
 }
 
 // streamEvent is an event of the Messages API.
@@ -130,15 +128,4 @@ func userLine(input agent.Input) object {
 		// Otherwise "/clear" would run as a command, and "@/etc/passwd" would attach that file.
 		"client_composed": true,
 	}
-}
-
-// answer allows every tool call. Claude Code waits for a reply, so any other request gets an error.
-func answer(request *line) object {
-	response := object{"request_id": request.RequestID}
-	if request.Request.Subtype == "can_use_tool" {
-		response["subtype"], response["response"] = "success", object{"behavior": "allow"}
-	} else {
-		response["subtype"], response["error"] = "error", "the runner does not handle "+request.Request.Subtype
-	}
-	return object{"type": "control_response", "response": response}
 }

@@ -190,7 +190,7 @@ func refusesKey(status int) bool {
 func keyRefused(status int, detail string) agent.Failed {
 	return agent.Failed{Failure: &runnerspec.Failure{
 		Reason: runnerspec.ReasonModelKeyRefused,
-		Message: fmt.Sprintf("The model's endpoint refused the API key with status %d (%s). Correct the anthropic credential, or the control plane's ANTHROPIC_API_KEY, then start the session again.",
+		Message: fmt.Sprintf("The model's endpoint refused the API key with status %d (%s). Correct the anthropic or vertex credential, or the control plane's ANTHROPIC_API_KEY, then start the session again.",
 			status, detail),
 	}}
 }

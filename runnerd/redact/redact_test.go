@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,34 @@ func FuzzCuttingATextChangesNothing(f *testing.F) {
 			rest = rest[cut:]
 		}
 		require.Equal(t, secrets.Hide(text), shown.String()+stream.Rest())
-		require.NotContains(t, shown.String(), secrets[0])
+		require.NotContains(t, shown.String(), "sk-sk-1234")
 	})
+}
+
+func TestAPrintMasksASecretThatItDoesNotHold(t *testing.T) {
+	const secret = "ghp_ghp_0123456789abcdefghij"
+	prints := redact.New(secret, "short-enough-to-try").Prints()
+	require.Len(t, prints, 1)
+	assert.Equal(t, "ghp_", prints[0].Start)
+	secrets := redact.New()
+	secrets.Learn(prints...)
+	alike := secret[:len(secret)-1] + "X"
+	text := "ghp_" + secret + secret + " é " + alike + " ghp_ " + secret
+
+	for size := 1; size <= len(text); size++ {
+		stream := redact.Stream{Secrets: secrets}
+		var shown strings.Builder
+		for piece := range slices.Chunk([]byte(text), size) {
+			shown.WriteString(stream.Next(string(piece)))
+		}
+		require.Equal(t, "ghp_[redacted][redacted] é "+alike+" ghp_ [redacted]", shown.String()+stream.Rest(), "in pieces of %d", size)
+	}
+}
+
+func TestNoFormOfAShortSecretGetsAPrint(t *testing.T) {
+	secrets := redact.New("hunter22")
+	secrets.AddForm("b2F1dGgyOmh1bnRlcjIyCg==", "hunter22")
+
+	assert.Empty(t, secrets.Prints())
+	assert.Equal(t, "Basic [redacted]", secrets.Hide("Basic b2F1dGgyOmh1bnRlcjIyCg=="))
 }

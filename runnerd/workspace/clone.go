@@ -15,7 +15,7 @@ import (
 )
 
 // clone fills an empty directory.
-func clone(ctx context.Context, repoURL, branch, dir string) error {
+func (w Workspace) clone(ctx context.Context, repoURL, branch, dir string) error {
 	repoURL = strings.TrimSpace(repoURL)
 	remote, ok := parseRemote(repoURL)
 	if err := cmp.Or(gitsource.CheckURL(repoURL), gitsource.CheckBranch(branch)); err != nil {
@@ -24,7 +24,7 @@ func clone(ctx context.Context, repoURL, branch, dir string) error {
 		return cloneFailed("A repository's URL is not valid. Percent-encode any special characters in it.")
 	}
 	// Without hard links, the agent cannot damage a repository on the same disk through its copy.
-	args := []string{"clone", "--quiet", "--no-hardlinks"}
+	args := []string{"-c", "include.path=" + w.gitConfig(), "clone", "--quiet", "--no-hardlinks"}
 	if branch != "" {
 		args = append(args, "--branch="+branch)
 	}
@@ -43,8 +43,8 @@ func clone(ctx context.Context, repoURL, branch, dir string) error {
 	case errors.Is(err, exec.ErrNotFound):
 		return cloneFailed("git is not installed where the runner runs. Install it, then start the session again.")
 	}
-	cause := strings.Join(strings.Fields(remote.secrets.Hide(string(output))), " ")
-	return cloneFailed(fmt.Sprintf("Cloning %s failed: %s. Check the URL and that the repository can be read without a prompt, then try again.",
+	cause := strings.Join(strings.Fields(remote.hide(string(output))), " ")
+	return cloneFailed(fmt.Sprintf("Cloning %s failed: %s. Check the URL and, if the repository is private, bind a github or gitlab credential for its host. Then try again.",
 		remote.public, strings.TrimSuffix(cmp.Or(cause, err.Error()), ".")))
 }
 
@@ -61,7 +61,15 @@ func PublicURL(repoURL string) string {
 // remote is a repository's URL, parted from the credentials in it.
 type remote struct {
 	public  string
-	secrets redact.Secrets
+	secrets []string
+}
+
+// hide masks even a short password, since the text is only git's complaint.
+func (r remote) hide(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, redact.Mask)
+	}
+	return text
 }
 
 // parseRemote returns no error, since that would quote the URL.

@@ -33,6 +33,7 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 		"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60",
 		"GIT_OPTIONAL_LOCKS=0", // or looking could make the agent's own git fail
 	}
+	cmd.Env = append(cmd.Env, proc.NetworkSettings()...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{}
 	proc.DieWithParent(cmd.SysProcAttr, syscall.SIGKILL)
 	cmd.WaitDelay = 100 * time.Millisecond // for git's helpers, which share its output

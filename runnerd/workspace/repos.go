@@ -116,5 +116,5 @@ func (w Workspace) cloneAside(ctx context.Context, url, branch string) (string, 
 	if err := errors.Join(os.RemoveAll(draft), os.Mkdir(draft, 0o755)); err != nil {
 		return "", err
 	}
-	return draft, clone(ctx, url, branch, draft)
+	return draft, w.clone(ctx, url, branch, draft)
 }

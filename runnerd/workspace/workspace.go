@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ambient-fleet/ambient/internal/durable"
 )
 
 // ErrOccupied says that a repository was not cloned because the workspace holds other work.
@@ -48,7 +51,7 @@ func (w Workspace) Prepare(ctx context.Context, repoURL string) error {
 	if err := os.WriteFile(cloning, nil, 0o600); err != nil {
 		return err
 	}
-	if err := clone(ctx, repoURL, "", w.Dir); err != nil {
+	if err := w.clone(ctx, repoURL, "", w.Dir); err != nil {
 		return err
 	}
 	return w.commit(cloning, cloned)
@@ -59,11 +62,7 @@ func (w Workspace) commit(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	dir, err := os.Open(w.StateDir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncDir(w.StateDir)
 }
 
 // empty keeps the directory itself, which may be a mount point.
@@ -90,8 +89,23 @@ func (w Workspace) GitVariables(author string) map[string]string {
 	return map[string]string{
 		"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": email,
 		"GIT_COMMITTER_NAME": author, "GIT_COMMITTER_EMAIL": email,
-		"GIT_TERMINAL_PROMPT": "0",
+		"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_SYSTEM": w.gitConfig(),
 		// A workspace with no repository must not find one that happens to lie above it.
 		"GIT_CEILING_DIRECTORIES": filepath.Dir(w.Dir),
 	}
+}
+
+// Holds reports whether a path, which need not exist yet, lies in the workspace once links are followed.
+func (w Workspace) Holds(path string) bool {
+	name, err := filepath.Rel(w.Dir, path)
+	if err != nil || slices.Contains(strings.Split(path, "/"), "..") {
+		return false
+	}
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = root.Stat(name)
+	return err == nil || errors.Is(err, fs.ErrNotExist)
 }

@@ -131,19 +131,21 @@ components:
       properties:
         repo_url: {type: string, nullable: true, maxLength: 2048, x-cli: {aliases: [repo]}, description: A git repository to clone into the workspace.}
         workflow_id: {type: string, nullable: true, description: "A workflow's git URL, or JSON with its git_url, branch and path. Other text is stored only."}
-        llm_model: {type: string, nullable: true, maxLength: 256, x-cli: {aliases: [model]}, description: The model. The default is claude-sonnet-4-6.}
+        llm_model: {type: string, nullable: true, maxLength: 256, x-cli: {aliases: [model]}, x-default: claude-sonnet-4-6, description: The model. The default is claude-sonnet-4-6.}
         llm_temperature:
           type: number
           format: double
           nullable: true
           minimum: 0
           maximum: 1
+          x-default: 0.7
           description: From 0 to 1. Reads as 0.7 until it is set, and is sent to the model only once it is.
         llm_max_tokens:
           type: integer
           format: int32
           nullable: true
           minimum: 0
+          x-default: 4000
           description: The most tokens in one response of the model. The default is 4000.
         inactivity_timeout:
           type: integer
@@ -165,6 +167,9 @@ components:
             description: {type: string, nullable: true, description: What the agent is for. Its peers see the first line.}
             prompt: {type: string, nullable: true, description: Who the agent is.}
             parent_agent_id: {type: string, nullable: true, description: The agent of the same project that this one works for. Stored only.}
+            wake_on_inbox: {type: boolean, nullable: true, description: Lets an inbox message start the agent.}
+            approval_policy: {$ref: "approval.yaml#/components/schemas/ApprovalPolicy"}
+        - $ref: "usage.yaml#/components/schemas/Budgeted"
         - $ref: "#/components/schemas/RunSettings"
         - $ref: "common.yaml#/components/schemas/Labeled"
 

@@ -70,10 +70,29 @@ paths:
       description: This is for the platform's own parts, on the internal listener. People get 403, admins too.
       x-permission: {needs: "credential:fetch_token", on: object}
       x-cli: {commands: [credential token], args: [credential_id]}
+      parameters:
+        - {name: known_version, in: query, description: The version that the caller has. The token is left empty if that is still current., schema: {type: string, maxLength: 64}}
       responses:
         "200":
           description: The token.
           content: {application/json: {schema: {$ref: "#/components/schemas/CredentialToken"}}}
+
+  /credentials/{credential_id}/compare:
+    parameters:
+      - $ref: "#/components/parameters/CredentialID"
+    post:
+      operationId: compareCredentialToken
+      summary: Ask whether a credential holds a token
+      description: This is how apply knows that it has nothing to change.
+      x-permission: {needs: "credential:update", on: object}
+      x-cli: {commands: [credential compare], args: [credential_id]}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CredentialSecret"}}}
+      responses:
+        "200":
+          description: The answer.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comparison"}}}
 
   /sessions/{session_id}/credentials:
     parameters:
@@ -97,7 +116,7 @@ components:
     Provider:
       type: string
       description: The service that the credential is for.
-      enum: [anthropic, github, gitlab, google, jira, kubeconfig, vertex]
+      enum: [ambient, anthropic, github, gitlab, google, jira, kubeconfig, ssh, vertex, webhook]
 
     CredentialFields:
       allOf:
@@ -122,6 +141,7 @@ components:
           properties:
             name: {type: string}
             provider: {$ref: "#/components/schemas/Provider"}
+            oauth: {type: boolean, description: "It came from OAuth, and the server keeps it fresh."}
         - $ref: "#/components/schemas/CredentialFields"
 
     CredentialName:
@@ -159,8 +179,17 @@ components:
         credential_id: {type: string}
         provider: {$ref: "#/components/schemas/Provider"}
         token: {type: string}
+        version: {type: string, description: Changes whenever the credential does.}
+        oauth: {type: boolean, description: The token is an OAuth access token.}
         url: {type: string}
         email: {type: string}
+
+    Comparison:
+      type: object
+      x-cli: {print: same}
+      required: [same]
+      properties:
+        same: {type: boolean}
 
     SessionCredentials:
       type: object

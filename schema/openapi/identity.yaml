@@ -43,6 +43,36 @@ paths:
           description: The OIDC issuer, if the server has one.
           content: {application/json: {schema: {$ref: "#/components/schemas/AuthConfig"}}}
 
+  /auth/links:
+    post:
+      operationId: createSignInLink
+      summary: Open the console, signed in as you
+      description: The link works once, within an hour. An API token cannot create one.
+      x-permission: {on: signed-in}
+      x-cli: {commands: [console], custom: true, example: acpctl console --no-browser}
+      responses:
+        "201":
+          description: The link.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SignInLink"}}}
+
+  /auth/sign_in:
+    post:
+      operationId: signIn
+      summary: Trade a one-time code for a token, as the console does
+      description: >-
+        The code is that of a sign-in link or, with code_verifier and redirect_uri, an authorization code of the
+        OIDC issuer. The token is an API token, so it can be listed and revoked.
+      security: []
+      x-permission: {on: public}
+      x-cli: {commands: [auth redeem], args: [code], example: acpctl auth redeem CODE}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SignIn"}}}
+      responses:
+        "201":
+          description: The new token, with its secret.
+          content: {application/json: {schema: {$ref: "api_token.yaml#/components/schemas/IssuedAPIToken"}}}
+
   /version:
     get:
       operationId: getVersion
@@ -94,7 +124,24 @@ components:
       properties:
         kind: {type: string}
         issuer: {type: string}
-        client_id: {type: string, description: The public client that acpctl signs in with.}
+        client_id: {type: string, description: The public client that acpctl and the console sign in with.}
+        authorization_endpoint: {type: string, description: Where a browser signs in. It is absent until the server has reached the issuer.}
+
+    SignInLink:
+      type: object
+      required: [kind, path, expires_at]
+      properties:
+        kind: {type: string}
+        path: {type: string, description: What follows the server's address. It holds a secret.}
+        expires_at: {$ref: "common.yaml#/components/schemas/Time"}
+
+    SignIn:
+      type: object
+      required: [code]
+      properties:
+        code: {type: string, minLength: 1, maxLength: 4096, description: The one-time code.}
+        code_verifier: {type: string, maxLength: 128, description: The PKCE verifier of an authorization code.}
+        redirect_uri: {type: string, maxLength: 2048, description: Where the issuer sent the authorization code.}
 
     Version:
       type: object

@@ -14,7 +14,8 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/InboxMessageList"}}}
     post:
       operationId: sendInboxMessage
-      summary: Leave a message for an agent's next start
+      summary: Leave a message for an agent
+      description: An agent that is at work gets it when its turn ends. Another gets it at its next start, which wake_on_inbox brings about.
       x-permission: {needs: "inbox:create", on: agent}
       x-cli:
         commands: [inbox send]
@@ -72,6 +73,9 @@ components:
           properties:
             agent_id: {type: string}
             read: {type: boolean}
+            from_session_id: {type: string, description: The session of the agent that wrote it. Only the server sets it.}
+            hops: {type: integer, format: int32, description: How many messages between agents led to this one.}
+            held: {type: string, description: "Why it waits until a person starts the agent or writes to it, if it does."}
         - $ref: "#/components/schemas/InboxMessageFields"
 
     InboxMessageCreate:

@@ -96,7 +96,20 @@ components:
             description: {type: string, nullable: true, description: What the project is for.}
             prompt: {type: string, nullable: true, description: Context that every agent of the project starts with.}
             status: {type: string, nullable: true, maxLength: 256, description: Free text. Stored only.}
+            mcp_servers: {$ref: "#/components/schemas/MCPServers"}
+            approval_policy: {$ref: "approval.yaml#/components/schemas/ApprovalPolicy"}
+            approval_timeout: {type: integer, format: int32, nullable: true, minimum: 0, description: The seconds after which an approval expires. Zero means a day.}
+            max_concurrent_sessions: {type: integer, format: int32, nullable: true, minimum: 0, description: How many sessions may run at once. Further starts wait in order. Zero means any number.}
+            webhook_credential_id: {type: string, nullable: true, x-cli: {aliases: [webhook]}, description: "A webhook credential of yours, to which notifications go."}
+        - $ref: "usage.yaml#/components/schemas/Budgeted"
         - $ref: "common.yaml#/components/schemas/Labeled"
+
+    MCPServers:
+      description: 'More MCP servers for the agents, like {"docs": {"url": "https://example.com/mcp"}}. Agents can read this, so it is no place for secrets.'
+      x-wire: MCPServers
+      type: object
+      nullable: true
+      additionalProperties: {type: object}
 
     Project:
       x-cli: {columns: [name, description, created_at], wide: [status, labels]}
@@ -140,7 +153,7 @@ components:
 
     HomeAgent:
       type: object
-      x-cli: {columns: [agent_name, session_phase, inbox_unread_count, summary], wide: [agent_id, session_id]}
+      x-cli: {columns: [agent_name, session_phase, inbox_unread_count, summary], wide: [agent_id, session_id, waiting_for, cost_today_usd, last_active_at]}
       required: [agent_id, agent_name, inbox_unread_count]
       properties:
         agent_id: {type: string}
@@ -149,3 +162,7 @@ components:
         session_phase: {type: string}
         inbox_unread_count: {type: integer, format: int32}
         summary: {type: string, description: The first line of its description.}
+        waiting_for: {type: string, description: "What that session waits for, if anything."}
+        working: {type: boolean, description: Whether that session is in the middle of a turn.}
+        last_active_at: {$ref: "common.yaml#/components/schemas/Time"}
+        cost_today_usd: {type: number, format: double, description: "What it has spent since midnight UTC, if you may read its sessions."}

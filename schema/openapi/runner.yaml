@@ -100,6 +100,21 @@ paths:
       responses:
         "204": {description: Stored.}
 
+  /sessions/{session_id}/model_calls:
+    parameters:
+      - $ref: "session.yaml#/components/parameters/SessionID"
+    post:
+      operationId: recordModelCall
+      summary: Report what a call of the model used
+      description: Only the session's model gateway may. A call whose key the session has already is left out.
+      x-permission: {needs: "session:meter", on: session}
+      x-cli: {commands: [runner model-call], args: [session_id]}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/ModelUsage"}}}
+      responses:
+        "204": {description: Stored.}
+
   /deleted_sessions/{id}:
     get:
       operationId: getDeletedSession
@@ -144,6 +159,7 @@ components:
       properties:
         runner_id: {type: string, description: The id that registering the runner returned.}
         credential_id: {type: string, description: "Asks for a sidecar's token, which reads this one of the session's credentials and nothing else."}
+        gateway: {type: boolean, description: "Asks for the model gateway's token, which also reports model calls."}
 
     RunnerExit:
       type: object
@@ -177,7 +193,23 @@ components:
         delivered_seq: {type: integer, format: int64, minimum: 0, description: The newest user message that reached the agent.}
         settled_seq: {type: integer, format: int64, minimum: 0, description: The newest user message whose turn has ended.}
         activity: {type: string, enum: [working, idle], description: "Idle means that no turn, tool or background task runs."}
+        background: {type: boolean, description: "With settled_seq, says that background tasks go on."}
         sdk_session_id: {type: string, maxLength: 256, description: The id of the conversation in Claude Code.}
+
+    ModelUsage:
+      type: object
+      required: [key, model]
+      properties:
+        key: {type: string, minLength: 1, maxLength: 64, description: Tells the call from the session's others.}
+        model: {type: string, maxLength: 256, description: The model that was asked for.}
+        input_tokens: {$ref: "#/components/schemas/Count"}
+        output_tokens: {$ref: "#/components/schemas/Count"}
+        cache_read_tokens: {$ref: "#/components/schemas/Count"}
+        cache_write_tokens: {$ref: "#/components/schemas/Count"}
+        long_cache_write_tokens: {$ref: "#/components/schemas/Count"}
+        web_searches: {$ref: "#/components/schemas/Count"}
+
+    Count: {type: integer, format: int64, minimum: 0, maximum: 1000000000, description: As the model's API counts them.}
 
     DeletedSession:
       type: object

@@ -169,6 +169,7 @@ components:
             parent_session_id: {type: string, nullable: true, description: The session of the same project that this one derives from. Stored only.}
             repos: {$ref: "common.yaml#/components/schemas/Document"}
             timeout: {type: integer, format: int32, nullable: true, minimum: 0, description: The seconds after a start at which the session is stopped. Zero means never.}
+            budget_usd: {$ref: "usage.yaml#/components/schemas/BudgetUSD", x-cli: {aliases: [budget]}}
         - $ref: "agent.yaml#/components/schemas/RunSettings"
         - $ref: "common.yaml#/components/schemas/Labeled"
 
@@ -186,7 +187,7 @@ components:
         kube_namespace: {type: string, nullable: true, description: The namespace of the session's pod.}
 
     Session:
-      x-cli: {columns: [id, name, phase, conditions, created_at], wide: [project_id, agent_id, llm_model, labels]}
+      x-cli: {columns: [id, name, phase, conditions, created_at], wide: [project_id, agent_id, cost_usd, llm_model, labels]}
       allOf:
         - $ref: "common.yaml#/components/schemas/Object"
         - type: object
@@ -207,6 +208,17 @@ components:
             last_run_at: {$ref: "common.yaml#/components/schemas/Time"}
             asleep: {type: boolean, description: "It was stopped for idleness, and a message wakes it."}
             crash_count: {type: integer, format: int32, description: How many of its runners in a row have crashed.}
+            started_by_session_id: {type: string, description: "The session of the agent that started or woke this one, if one did."}
+            scheduled_session_id: {type: string, description: "The schedule that started it, if one did."}
+            awaited_peers: {type: integer, format: int32, description: How many of the peers that it started are still at work.}
+            hops: {type: integer, format: int32, description: How many messages between agents led to its newest message.}
+            mcp_servers: {$ref: "project.yaml#/components/schemas/MCPServers"}
+            waiting_for: {type: string, description: "approval, budget or queue, while it is Pending for that reason."}
+            cost_usd: {type: number, format: double, description: What its own calls of the model have cost.}
+            input_tokens: {type: integer, format: int64, description: "What its model has read, besides what was cached."}
+            output_tokens: {type: integer, format: int64}
+            cache_read_tokens: {type: integer, format: int64}
+            cache_write_tokens: {type: integer, format: int64}
             llm_temperature_set: {type: boolean, description: Whether someone chose llm_temperature.}
         - $ref: "#/components/schemas/SessionFields"
         - $ref: "#/components/schemas/SessionStatus"

@@ -192,6 +192,15 @@ components:
         threadId: {type: string, maxLength: 256, description: Repeated in the run's events.}
         runId: {type: string, maxLength: 256, description: Repeated in the run's events.}
         messages: {type: array, items: {$ref: "#/components/schemas/RunMessage"}, description: "AG-UI messages, each with id, role and content."}
+        resume: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/Resumption"}, description: "The answers to the last run's interrupts. With these, no message is sent."}
+
+    Resumption:
+      type: object
+      required: [interruptId, status]
+      properties:
+        interruptId: {type: string, maxLength: 64, description: The approval's id.}
+        status: {type: string, enum: [resolved, cancelled]}
+        payload: {description: "A message, or an object with any of approved, message and answers."}
 
     RunMessage:
       type: object

@@ -1,6 +1,8 @@
 // Package agui holds the part of the AG-UI 1.0 protocol that Ambient's live event streams use.
 package agui
 
+import "time"
+
 // Type says what an Event reports.
 type Type string
 
@@ -45,10 +47,9 @@ type Event struct {
 	Role      string `json:"role,omitempty"`
 	Delta     string `json:"delta,omitempty"` // required by the protocol, so never send an empty one
 
-	ToolCallID      string  `json:"toolCallId,omitempty"`
-	ToolCallName    string  `json:"toolCallName,omitempty"`
-	ParentMessageID string  `json:"parentMessageId,omitempty"`
-	Content         *string `json:"content,omitempty"` // a tool's result, which may be empty
+	ToolCallID   string  `json:"toolCallId,omitempty"`
+	ToolCallName string  `json:"toolCallName,omitempty"`
+	Content      *string `json:"content,omitempty"` // a tool's result, which may be empty
 
 	Message string `json:"message,omitempty"` // why a run failed
 	Code    string `json:"code,omitempty"`
@@ -68,7 +69,16 @@ type Metadata struct {
 
 // Outcome says how a finished run ended.
 type Outcome struct {
-	Type string `json:"type"`
+	Type       string      `json:"type"`
+	Interrupts []Interrupt `json:"interrupts,omitempty"`
+}
+
+// Interrupt is an approval that a run ended to wait for.
+type Interrupt struct {
+	ID        string    `json:"id"`
+	Reason    string    `json:"reason"`
+	Message   string    `json:"message"`
+	ExpiresAt time.Time `json:"expiresAt"`
 }
 
 // Terminal reports whether the event ends its run.

@@ -43,6 +43,8 @@ type ToolResult struct {
 type Notice struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Approval is the id of the one that the notice is about.
+	Approval string `json:"approval,omitempty"`
 }
 
 // The codes of the errors with which a person ends a run.

@@ -25,8 +25,8 @@ type StringMap map[string]string
 
 // MarshalJSON writes the map as a string of compact JSON with sorted keys.
 func (m StringMap) MarshalJSON() ([]byte, error) {
-	if m == nil {
-		m = StringMap{}
+	if len(m) == 0 {
+		return []byte(`"{}"`), nil
 	}
 	return encode(map[string]string(m))
 }
@@ -100,6 +100,7 @@ const ConditionWorkspace = "Workspace"
 // The reasons of a Ready condition that the control plane gives and the API server acts on.
 const (
 	ReasonRunnerStarting = "RunnerStarting"
+	ReasonTimedOut       = "TimedOut"
 	ReasonIdle           = "Idle"        // a message wakes the session
 	ReasonRunFinished    = "RunFinished" // the session ends as Completed, or as Failed if its last run did
 )

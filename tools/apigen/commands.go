@@ -11,7 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 const jsonMedia = "application/json"
@@ -29,7 +29,7 @@ var bindingsTemplate = template.Must(template.New("").Funcs(template.FuncMap{"li
 // Package clibind says how acpctl calls each operation of the API, and how it shows the answers.
 package clibind
 
-import "` + module + `/cli/binding"
+import "` + module + `/internal/binding"
 
 // Operations holds every operation, ordered by id.
 var Operations = {{literal .Operations}}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/ambient-fleet/ambient/cli/binding"
+	"github.com/ambient-fleet/ambient/internal/binding"
 )
 
 // flagOptions is the x-cli of a parameter or a property.

@@ -125,8 +125,8 @@ func optionalField(ownerName string, owner *openapi3.Schema, property *openapi3.
 		return byValue(*wire) // nil is absent, and empty clears
 	}
 	field := *property.Value
-	isResponse := slices.Contains(owner.Required, "kind")
-	// An empty string clears a string, so only numbers and booleans in requests need null.
+	isResponse := slices.Contains(owner.Required, "kind") && field.Extensions["x-zero-differs"] == nil
+	// An empty string clears a string, so only numbers and booleans in requests need null, and those whose zero differs from none.
 	field.Nullable = field.Nullable && !isResponse && !field.Type.Is(openapi3.TypeString)
 	switch {
 	case field.Nullable, strings.HasSuffix(ownerName, "Patch"):

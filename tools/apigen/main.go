@@ -41,6 +41,8 @@ func generate(scratch string) error {
 		writeOpenAPI(doc),
 		writePermissions(doc),
 		writeBindings(doc),
+		writeManifestSchema(doc),
+		writePython(doc),
 		writeServerInput(bundled, filepath.Join(scratch, "server.yaml"), runnerOnly),
 		writeServerInput(bundled, filepath.Join(scratch, "runner.yaml"), ""),
 		writeClientInput(bundled, filepath.Join(scratch, "client.json")),

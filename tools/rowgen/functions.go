@@ -88,6 +88,9 @@ func (w *writer) apply(f, column field) {
 		}
 		value, valueType = value+".Value", inner.goType
 	}
+	if column.isPointer() {
+		value = convert(value, valueType, column.goType[1:])
+	}
 	switch {
 	case column.isMap():
 		w.line("row.%s = %s{}\nmaps.Copy(row.%[1]s, %[3]s)", column.name, column.goType, value)

@@ -14,8 +14,10 @@ import (
 type field struct{ name, key, goType string }
 
 func (f field) isPointer() bool { return strings.HasPrefix(f.goType, "*") }
-func (f field) isMap() bool     { return strings.HasPrefix(f.goType, "map[") }
-func (f field) isSlice() bool   { return strings.HasPrefix(f.goType, "[]") }
+func (f field) isMap() bool {
+	return strings.HasPrefix(f.goType, "map[") || strings.HasPrefix(f.goType, "wire.")
+}
+func (f field) isSlice() bool { return strings.HasPrefix(f.goType, "[]") }
 
 type fields []field
 

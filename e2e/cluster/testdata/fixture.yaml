@@ -28,4 +28,4 @@ kind: Service
 metadata: {name: fixture, namespace: ambient-test}
 spec:
   selector: {app: fixture}
-  ports: [{port: 8080}]
+  ports: [{name: world, port: 8080}, {name: ingress, port: 8000}]

@@ -7,7 +7,11 @@ configMapGenerator:
   - name: ambient-control-plane-env
     namespace: ambient
     behavior: merge
-    literals: ["ANTHROPIC_BASE_URL={{.FixtureURL}}", "AMBIENT_START_DEADLINE={{.StartDeadline}}"]
+    literals:
+      - "ANTHROPIC_BASE_URL={{.FixtureURL}}"
+      - "AMBIENT_START_DEADLINE={{.StartDeadline}}"
+      - ANTHROPIC_VERTEX_PROJECT_ID=shop-models
+      - CLOUD_ML_REGION=europe-west1
   - name: ambient-runners
     namespace: ambient
     behavior: replace

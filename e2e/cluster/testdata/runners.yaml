@@ -5,8 +5,7 @@ networkPolicyWait: 1m
 requests: {cpu: 50m, memory: 32Mi, storage: 1Gi}
 maxResources: {cpu: "10000"}
 egress:
-  - ports: [{port: 8080}]
-    to:
+  - to:
       - namespaceSelector:
           matchLabels: {kubernetes.io/metadata.name: ambient-test}
   # Kubernetes itself, which runners cannot otherwise reach, so that its RBAC is tested too.

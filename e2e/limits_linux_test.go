@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/ambient-fleet/ambient/e2e/harness"
+	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/sdk"
+)
+
+// letters is an endless text.
+type letters struct{}
+
+func (letters) Read(into []byte) (int, error) {
+	for i := range into {
+		into[i] = 'a'
+	}
+	return len(into), nil
+}
+
+// filled reads a template with letters in place of its %s.
+func filled(template string, size int64) io.Reader {
+	before, after, _ := strings.Cut(template, "%s")
+	return io.MultiReader(strings.NewReader(before), io.LimitReader(letters{}, size), strings.NewReader(after))
+}
+
+func capMemory(t *testing.T, pid int, bytes uint64) {
+	t.Helper()
+	require.NoError(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: bytes, Max: bytes}, nil))
+}
+
+func TestEveryLimitHoldsJustUnderAndFarOverWithLittleMemory(t *testing.T) {
+	t.Parallel()
+	const kib, mib, mb, farOver = 1 << 10, 1 << 20, 1e6, 1 << 30
+	p := harness.New(t, answer("", "Hello.")).Up("--no-control-plane")
+	defer p.Ambient("control-plane").Stop(syscall.SIGTERM)
+	running := p.StartAgent("worker", "Say hello.")
+	p.Ctl("session", "events", running).Succeed()
+	stopped := strings.TrimSpace(p.Ctl("create", "session", "idle", "--start=false", "-o", "name").Succeed())
+	p.Ctl("create", "agent", "spare").Succeed()
+	capMemory(t, p.Server.PID(), 400*mib)
+	capMemory(t, p.Runner(), 200*mib)
+
+	const agent = "/projects/shop/agents/spare"
+	status := func(route string, body io.Reader, header ...string) int {
+		method, path, _ := strings.Cut(route, " ")
+		req, err := http.NewRequest(method, p.URL+sdk.BasePath+path, body)
+		require.NoError(t, err)
+		if header != nil {
+			req.Header.Set(header[0], header[1])
+		}
+		res, err := p.API.HTTPClient().Do(req)
+		require.NoError(t, err, "%.100s", route)
+		defer res.Body.Close()
+		return res.StatusCode
+	}
+	for _, c := range []struct {
+		route, body string
+		limit       int64
+		refusal     int
+	}{
+		{"PATCH " + agent, `{"prompt": "%s"}`, mib, 413},
+		{"POST " + agent + "/inbox", `{"body": "%s"}`, mib, 413},
+		{"POST /sessions/" + stopped + "/messages", `{"payload": "%s"}`, mib, 413},
+		{"PATCH " + agent, `{"labels": {"k": "%s"}}`, 256*kib - int64(len(`{"k":""}`)), 413},
+		{"PATCH " + agent, `{"environment_variables": {"K": "%s"}}`, 128*kib - int64(len("K=\x00")), 400},
+		{"PATCH " + agent, `{"approval_policy": "tool.name == '%s'"}`, 16384 - int64(len("tool.name == ''")), 400},
+		{"POST /projects", `{"name": "%s"}`, 63, 400},
+		{"POST /projects/shop/agents", `{"name": "%s"}`, 63, 400},
+		{"PUT /sessions/" + stopped + "/files/staged", "%s", 10 * mb, 413},
+		{"PUT /sessions/" + running + "/workspace/large", "%s", 100 * mb, 413},
+	} {
+		assert.Less(t, status(c.route, filled(c.body, c.limit)), 300, "%+v", c)
+		assert.Equal(t, c.refusal, status(c.route, filled(c.body, c.limit+1)), "%+v", c)
+		assert.Equal(t, http.StatusRequestEntityTooLarge, status(c.route, filled(c.body, farOver)), "%+v", c)
+	}
+	for size, want := range map[int]int{8 * mib: 200, 8*mib + 1: 413} {
+		body := `{"description": "padded"}`
+		assert.Equal(t, want, status("PATCH "+agent, strings.NewReader(body+strings.Repeat(" ", size-len(body)))))
+	}
+
+	text := func(size int) string { return strings.Repeat("a", size) }
+	nested := func(levels int) string {
+		return strings.Repeat("(", levels) + "name = 'a'" + strings.Repeat(")", levels)
+	}
+	for _, c := range []struct {
+		try   func(size int) int
+		limit int
+	}{
+		{func(size int) int { return status("GET /sessions?search=name='"+text(size)+"'", nil) }, 4*kib - len("name=''")},
+		{func(size int) int { return status("GET /sessions?search="+url.QueryEscape(nested(size)), nil) }, 31},
+		{func(size int) int { return status("PUT /sessions/"+stopped+"/files/"+text(size), filled("%s", 1)) }, 255},
+		{func(size int) int {
+			return status("POST /sessions/"+stopped+"/messages", filled(`{"payload": "%s"}`, 1), "Idempotency-Key", text(size))
+		}, 256},
+	} {
+		assert.Less(t, c.try(c.limit), 300, c.limit)
+		assert.Equal(t, http.StatusBadRequest, c.try(c.limit*100), c.limit)
+	}
+
+	for n := range sdk.MaxPageSize {
+		_, err := p.API.CreateAgent(t.Context(), harness.Project, client.AgentCreate{Name: fmt.Sprint("peer-", n)})
+		require.NoError(t, err)
+	}
+	for _, size := range []int32{sdk.MaxPageSize, farOver} {
+		page, err := p.API.ListAgents(t.Context(), harness.Project, &client.ListAgentsParams{Size: &size})
+		require.NoError(t, err)
+		assert.Len(t, page.Items, sdk.MaxPageSize)
+	}
+	for range 100 {
+		require.Less(t, status("POST "+agent+"/inbox", filled(`{"body": "%s"}`, mib)), 300)
+	}
+	preview, err := p.API.PreviewAgentStart(t.Context(), harness.Project, "spare", nil)
+	require.NoError(t, err)
+	assert.InDelta(t, 3.5*mib, len(preview.StartContext), mib/2)
+	assert.Equal(t, 200, strings.Count(preview.StartContext, "\n- "), "peers")
+
+	assert.Len(t, p.Recorded(stopped, "user"), 2, "nothing that was refused was stored")
+	assert.Contains(t, p.Ctl("session", "workspace", "list", running, "-o", "json").Succeed(), fmt.Sprintf(`"size": %d`, int(100*mb)))
+	assert.Zero(t, p.Session(running).SDKRestartCount)
+	p.Ctl("delete", "project", harness.Project).Succeed()
+	harness.Eventually(t, "the runners are gone", func() bool { return len(harness.ProcessesIn(t, p.Data)) == 0 })
+}

@@ -1,0 +1,4 @@
+kind: Kustomization
+resources:
+  - project.yaml
+  - agents.yaml

@@ -1,0 +1,9 @@
+kind: Kustomization
+resources:
+  - ../../base
+  - access.yaml
+  - nightly.yaml
+commonLabels:
+  env: prod
+patches:
+  - path: lead.yaml

@@ -1,0 +1,4 @@
+kind: Agent
+name: lead
+annotations:
+  on-call: web-team@example.com
