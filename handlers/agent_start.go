@@ -2,9 +2,12 @@ package handlers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/gen/oas"
@@ -14,6 +17,10 @@ import (
 
 // StartAgent creates the agent's session, or returns the one that is active.
 func (s *Server) StartAgent(ctx context.Context, req oas.OptAgentStart, _ oas.StartAgentParams) (oas.StartAgentRes, error) {
+	// Most turns find the agent active, and taking its lock to see that would wait for the disk.
+	if active, err := s.db.AgentActiveSession(ctx, callOf(ctx).found.at.Agent); !errors.Is(err, pgx.ErrNoRows) {
+		return &oas.StartAgentOK{Session: showSession(&active)}, err
+	}
 	return inTx(ctx, s, func(ctx context.Context, t *tx) (oas.StartAgentRes, error) {
 		project, agent, err := t.lockForStart(ctx, callOf(ctx).found.at)
 		if err != nil {

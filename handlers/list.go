@@ -49,11 +49,27 @@ func equal(column, value string) filter {
 
 // list returns the page that the call asks for, of the rows that its caller may see.
 func (l listing[Row, Item]) list(ctx context.Context, s *Server, filters ...filter) (*page[Item], error) {
-	c := callOf(ctx)
+	query, err := l.query(callOf(ctx), filters)
+	if err != nil {
+		return nil, err
+	}
+	return readPage(ctx, s.Pool, query, "*", l.show)
+}
+
+// pageQuery finds one page of a list.
+type pageQuery struct {
+	kind         string
+	count        string // a whole statement
+	from         string // what follows the columns in the one that reads the rows
+	args         []any
+	number, size int32
+}
+
+func (l listing[Row, Item]) query(c *call, filters []filter) (pageQuery, error) {
 	where := conditions{all: []string{"true"}}
 	order, err := l.narrow(c, &where)
 	if err != nil {
-		return nil, err
+		return pageQuery{}, err
 	}
 	for _, f := range filters {
 		if len(f.values) > 0 {
@@ -63,40 +79,43 @@ func (l listing[Row, Item]) list(ctx context.Context, s *Server, filters ...filt
 	if c.rule.On == permissions.Each {
 		where.within(c.grants.Reach(c.rule.Needs), l.scopes)
 	}
-	number, size := c.paging()
-	count, rows := l.statements(&where)
-	offset := int64(number-1) * int64(size)
-
-	result := &page[Item]{Kind: l.kind + "List", Page: number, Items: []Item{}}
-	var batch pgx.Batch
-	batch.Queue(count, where.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&result.Total) })
-	limit := fmt.Sprintf(" ORDER BY %s LIMIT %s OFFSET %s", order, where.arg(size), where.arg(offset))
-	batch.Queue(rows+limit, where.args...).Query(func(found pgx.Rows) error {
-		result.Items = slices.Grow(result.Items, int(min(size, result.Total)))
-		for found.Next() {
-			row, err := pgx.RowToStructByName[Row](found)
-			if err != nil {
-				return err
-			}
-			result.Items = append(result.Items, l.show(&row))
-			result.Size++
-		}
-		return found.Err()
-	})
-	return result, s.Pool.SendBatch(ctx, &batch).Close()
-}
-
-// statements returns the SQL that counts the rows which meet the conditions, and the SQL that reads them.
-func (l listing[Row, Item]) statements(where *conditions) (count, rows string) {
 	matching := " WHERE " + strings.Join(where.all, " AND ")
 	from := " FROM " + l.table + matching
 	if !l.permanent {
 		from += " AND deleted_at IS NULL"
 	}
+	query := pageQuery{kind: l.kind + "List", count: "SELECT count(*)" + from, from: from + " ORDER BY " + order, args: where.args}
 	if l.tally != "" && !where.splitProjects {
-		return "SELECT coalesce(sum(total), 0)::bigint FROM " + l.tally + matching, "SELECT *" + from
+		query.count = "SELECT coalesce(sum(total), 0)::bigint FROM " + l.tally + matching
 	}
-	return "SELECT count(*)" + from, "SELECT *" + from
+	query.number, query.size = c.paging()
+	return query, nil
+}
+
+type batchSender interface {
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
+}
+
+// readPage reads the total, and some columns of the page's rows, in one trip.
+func readPage[Row, Item any](ctx context.Context, conn batchSender, q pageQuery, columns string, show func(*Row) Item) (*page[Item], error) {
+	result := &page[Item]{Kind: q.kind, Page: q.number, Items: []Item{}}
+	var batch pgx.Batch
+	batch.Queue(q.count, q.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&result.Total) })
+	paged := conditions{args: slices.Clone(q.args)}
+	limit := fmt.Sprintf(" LIMIT %s OFFSET %s", paged.arg(q.size), paged.arg(int64(q.number-1)*int64(q.size)))
+	batch.Queue("SELECT "+columns+q.from+limit, paged.args...).Query(func(found pgx.Rows) error {
+		result.Items = slices.Grow(result.Items, int(min(q.size, result.Total)))
+		for found.Next() {
+			row, err := pgx.RowToStructByName[Row](found)
+			if err != nil {
+				return err
+			}
+			result.Items = append(result.Items, show(&row))
+			result.Size++
+		}
+		return found.Err()
+	})
+	return result, conn.SendBatch(ctx, &batch).Close()
 }
 
 // paging reads two parameters that the generated server has already found to be numbers.

@@ -163,6 +163,32 @@ func TestTheTotalOfSessionsFollowsEveryWayOfCreatingAndDeletingThem(t *testing.T
 	assert.Equal(t, 1, rows, "the tally stays short")
 }
 
+func TestAListOfSessionsShowsEveryChangeSinceTheLast(t *testing.T) {
+	s := newShop(t)
+	s.scratch()
+	id := s.start().ID
+	s.scratch()
+	for _, change := range []func(){
+		func() {},
+		func() { s.say(id, "Hello.") },
+		func() { s.setPhase(id, client.PhaseFailed) },
+		func() { must(s.Pool.Exec(s.ctx, "UPDATE sessions SET name = 'behind its back' WHERE id = $1", id))(t) },
+		func() { must(s.Pool.Exec(s.ctx, "VACUUM FULL FREEZE sessions"))(t) },
+		func() {
+			must(s.Pool.Exec(s.ctx, "UPDATE sessions SET prompt = repeat('x', 100000) WHERE id = $1", id))(t)
+		},
+	} {
+		change()
+		for range 2 {
+			listed := must(s.alice.ListSessions(s.ctx, nil))(t).Items
+			require.Len(t, listed, 3)
+			for _, session := range listed {
+				assert.Equal(t, s.session(session.ID), session)
+			}
+		}
+	}
+}
+
 func TestEveryKindWithLabelsIsSelectedByThem(t *testing.T) {
 	overEachList(t, "labelSelector", func(t *testing.T, l lister) {
 		all := l.page(t).Total

@@ -41,8 +41,7 @@ func (s *Server) ListScheduleSessions(ctx context.Context, _ oas.ListScheduleSes
 	if !c.grants.Allow(c.rule.Needs, policy.Place{Project: c.found.at.Project}) {
 		visible = equal("agent_id", c.found.at.Agent) // it may have had another agent before
 	}
-	page, err := sessions.list(ctx, s, equal("scheduled_session_id", c.found.id), visible)
-	return (*oas.SessionList)(page), err
+	return s.listSessions(ctx, equal("scheduled_session_id", c.found.id), visible)
 }
 
 // TriggerScheduledSession runs a schedule now, as the caller, even if it is suspended.

@@ -69,6 +69,7 @@ type Server struct {
 	policy     *policy.Policy
 	memos      *batch.Batcher[struct{}, *memo]
 	appender   *appender
+	listed     listedSessions
 	hub        *streams.Hub
 	feeds      *streams.Feeds
 	limiter    *limit.Limiter
@@ -88,7 +89,7 @@ type Server struct {
 func Start(ctx context.Context, config Config) (s *Server, err error) {
 	s = &Server{Config: config, db: db.New(config.Pool), hub: streams.NewHub(config.Pool, config.Log), running: ctx}
 	s.limiter, s.metrics = limit.New(config.Limits), newMetrics(config.Pool)
-	s.feeds, s.memos, s.appender = streams.NewFeeds(s.hub), newMemos(s.db), newAppender(s.db)
+	s.feeds, s.memos, s.appender, s.listed = streams.NewFeeds(s.hub), newMemos(s.db), newAppender(s.db), newListedSessions()
 	if s.policy, err = policy.New(); err != nil {
 		return nil, err
 	}

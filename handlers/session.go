@@ -19,7 +19,7 @@ import (
 )
 
 var sessions = listing[db.Session, oas.Session]{
-	kind: "Session", table: "sessions", tally: "session_tally", order: "created_at DESC, id", show: showSession,
+	kind: "Session", table: "sessions", tally: "session_tally", order: "created_at DESC, id",
 	scopes:  map[policy.Scope]string{policy.Project: "project_id", policy.Agent: "agent_id", policy.Session: "id"},
 	derived: search.Columns{"kube_cr_name": {SQL: "id", Type: search.Text}, "llm_temperature": shownTemperature},
 }
@@ -34,22 +34,6 @@ func showSession(session *db.Session) oas.Session {
 
 func placeOfSession(session *db.Session) policy.Place {
 	return sessionPlace(session.ProjectID, session.AgentID, session.ID)
-}
-
-// ListSessions lists sessions, newest first.
-func (s *Server) ListSessions(ctx context.Context, params oas.ListSessionsParams) (*oas.SessionList, error) {
-	phases := filter{column: "phase"}
-	for _, phase := range params.Phase {
-		phases.values = append(phases.values, string(phase))
-	}
-	page, err := sessions.list(ctx, s, phases, equal("project_id", cmp.Or(params.ProjectID.Value, params.XAmbientProject.Value)))
-	return (*oas.SessionList)(page), err
-}
-
-// ListAgentSessions lists an agent's sessions, newest first.
-func (s *Server) ListAgentSessions(ctx context.Context, _ oas.ListAgentSessionsParams) (*oas.SessionList, error) {
-	page, err := sessions.list(ctx, s, equal("agent_id", callOf(ctx).found.at.Agent))
-	return (*oas.SessionList)(page), err
 }
 
 // GetSession returns a session.

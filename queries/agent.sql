@@ -1,6 +1,9 @@
 -- name: AgentGet :one
 SELECT * FROM agents WHERE id = $1 AND deleted_at IS NULL;
 
+-- name: AgentActiveSession :one
+SELECT s.* FROM agents a JOIN sessions s ON s.id = a.current_session_id WHERE a.id = $1;
+
 -- AgentFind prefers an id to a name that looks like one. Only a name needs the project.
 -- name: AgentFind :one
 SELECT id, name, project_id FROM agents

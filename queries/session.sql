@@ -1,6 +1,10 @@
 -- name: SessionGet :one
 SELECT * FROM sessions WHERE id = $1 AND deleted_at IS NULL;
 
+-- SessionsByID includes deleted ones. The array is in a subquery, or PostgreSQL would plan anew for every length.
+-- name: SessionsByID :many
+SELECT * FROM sessions WHERE id = ANY((SELECT @ids::text[])::text[]);
+
 -- SessionHead is what authorizing and streaming need, without the columns that may be large.
 -- name: SessionHead :one
 SELECT id, project_id, agent_id, created_by_user_id, phase, runner_id, runner_url, last_seq, settled_seq, hops, waiting_for

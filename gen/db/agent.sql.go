@@ -10,6 +10,80 @@ import (
 	"time"
 )
 
+const agentActiveSession = `-- name: AgentActiveSession :one
+SELECT s.id, s.project_id, s.agent_id, s.name, s.prompt, s.created_by_user_id, s.assigned_user_id, s.parent_session_id, s.repo_url, s.repos, s.workflow_id, s.llm_model, s.llm_temperature, s.llm_max_tokens, s.timeout, s.bot_account_name, s.resource_overrides, s.environment_variables, s.labels, s.annotations, s.phase, s.phase_changed_at, s.conditions, s.start_time, s.completion_time, s.sdk_session_id, s.sdk_restart_count, s.reconciled_repos, s.reconciled_workflow, s.kube_cr_uid, s.kube_namespace, s.runner_id, s.runner_url, s.last_seq, s.delivered_seq, s.settled_seq, s.created_at, s.updated_at, s.deleted_at, s.inactivity_timeout, s.stop_on_run_finished, s.trust_repository, s.active_since, s.idle_since, s.last_run_at, s.last_user_seq, s.asleep, s.crash_count, s.mcp_servers, s.started_by_session_id, s.reports_back, s.awaited_peers, s.hops, s.input_tokens, s.output_tokens, s.cache_read_tokens, s.cache_write_tokens, s.scheduled_session_id, s.budget_usd, s.cost_usd, s.payers, s.waiting_for FROM agents a JOIN sessions s ON s.id = a.current_session_id WHERE a.id = $1
+`
+
+func (q *Queries) AgentActiveSession(ctx context.Context, id string) (Session, error) {
+	row := q.db.QueryRow(ctx, agentActiveSession, id)
+	var i Session
+	err := row.Scan(
+		&i.ID,
+		&i.ProjectID,
+		&i.AgentID,
+		&i.Name,
+		&i.Prompt,
+		&i.CreatedByUserID,
+		&i.AssignedUserID,
+		&i.ParentSessionID,
+		&i.RepoURL,
+		&i.Repos,
+		&i.WorkflowID,
+		&i.LLMModel,
+		&i.LLMTemperature,
+		&i.LLMMaxTokens,
+		&i.Timeout,
+		&i.BotAccountName,
+		&i.ResourceOverrides,
+		&i.EnvironmentVariables,
+		&i.Labels,
+		&i.Annotations,
+		&i.Phase,
+		&i.PhaseChangedAt,
+		&i.Conditions,
+		&i.StartTime,
+		&i.CompletionTime,
+		&i.SDKSessionID,
+		&i.SDKRestartCount,
+		&i.ReconciledRepos,
+		&i.ReconciledWorkflow,
+		&i.KubeCRUID,
+		&i.KubeNamespace,
+		&i.RunnerID,
+		&i.RunnerURL,
+		&i.LastSeq,
+		&i.DeliveredSeq,
+		&i.SettledSeq,
+		&i.CreatedAt,
+		&i.UpdatedAt,
+		&i.DeletedAt,
+		&i.InactivityTimeout,
+		&i.StopOnRunFinished,
+		&i.TrustRepository,
+		&i.ActiveSince,
+		&i.IdleSince,
+		&i.LastRunAt,
+		&i.LastUserSeq,
+		&i.Asleep,
+		&i.CrashCount,
+		&i.MCPServers,
+		&i.StartedBySessionID,
+		&i.ReportsBack,
+		&i.AwaitedPeers,
+		&i.Hops,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.ScheduledSessionID,
+		&i.BudgetUSD,
+		&i.CostUSD,
+		&i.Payers,
+		&i.WaitingFor,
+	)
+	return i, err
+}
+
 const agentClearCurrentSession = `-- name: AgentClearCurrentSession :exec
 UPDATE agents SET current_session_id = NULL WHERE id = $1 AND current_session_id = $2
 `

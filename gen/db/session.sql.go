@@ -621,3 +621,91 @@ func (q *Queries) SessionSave(ctx context.Context, arg SessionSaveParams) (Sessi
 	)
 	return i, err
 }
+
+const sessionsByID = `-- name: SessionsByID :many
+SELECT id, project_id, agent_id, name, prompt, created_by_user_id, assigned_user_id, parent_session_id, repo_url, repos, workflow_id, llm_model, llm_temperature, llm_max_tokens, timeout, bot_account_name, resource_overrides, environment_variables, labels, annotations, phase, phase_changed_at, conditions, start_time, completion_time, sdk_session_id, sdk_restart_count, reconciled_repos, reconciled_workflow, kube_cr_uid, kube_namespace, runner_id, runner_url, last_seq, delivered_seq, settled_seq, created_at, updated_at, deleted_at, inactivity_timeout, stop_on_run_finished, trust_repository, active_since, idle_since, last_run_at, last_user_seq, asleep, crash_count, mcp_servers, started_by_session_id, reports_back, awaited_peers, hops, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, scheduled_session_id, budget_usd, cost_usd, payers, waiting_for FROM sessions WHERE id = ANY((SELECT $1::text[])::text[])
+`
+
+// SessionsByID includes deleted ones. The array is in a subquery, or PostgreSQL would plan anew for every length.
+func (q *Queries) SessionsByID(ctx context.Context, ids []string) ([]Session, error) {
+	rows, err := q.db.Query(ctx, sessionsByID, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Session
+	for rows.Next() {
+		var i Session
+		if err := rows.Scan(
+			&i.ID,
+			&i.ProjectID,
+			&i.AgentID,
+			&i.Name,
+			&i.Prompt,
+			&i.CreatedByUserID,
+			&i.AssignedUserID,
+			&i.ParentSessionID,
+			&i.RepoURL,
+			&i.Repos,
+			&i.WorkflowID,
+			&i.LLMModel,
+			&i.LLMTemperature,
+			&i.LLMMaxTokens,
+			&i.Timeout,
+			&i.BotAccountName,
+			&i.ResourceOverrides,
+			&i.EnvironmentVariables,
+			&i.Labels,
+			&i.Annotations,
+			&i.Phase,
+			&i.PhaseChangedAt,
+			&i.Conditions,
+			&i.StartTime,
+			&i.CompletionTime,
+			&i.SDKSessionID,
+			&i.SDKRestartCount,
+			&i.ReconciledRepos,
+			&i.ReconciledWorkflow,
+			&i.KubeCRUID,
+			&i.KubeNamespace,
+			&i.RunnerID,
+			&i.RunnerURL,
+			&i.LastSeq,
+			&i.DeliveredSeq,
+			&i.SettledSeq,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.InactivityTimeout,
+			&i.StopOnRunFinished,
+			&i.TrustRepository,
+			&i.ActiveSince,
+			&i.IdleSince,
+			&i.LastRunAt,
+			&i.LastUserSeq,
+			&i.Asleep,
+			&i.CrashCount,
+			&i.MCPServers,
+			&i.StartedBySessionID,
+			&i.ReportsBack,
+			&i.AwaitedPeers,
+			&i.Hops,
+			&i.InputTokens,
+			&i.OutputTokens,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.ScheduledSessionID,
+			&i.BudgetUSD,
+			&i.CostUSD,
+			&i.Payers,
+			&i.WaitingFor,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -1,4 +1,4 @@
 -- +goose Up
 
--- A list's total is counted from this alone, without reading a row.
+-- It gives a project's page in order, also while the table has no statistics.
 CREATE INDEX sessions_listed ON sessions (project_id, created_at DESC, id) WHERE deleted_at IS NULL;

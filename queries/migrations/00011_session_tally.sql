@@ -36,5 +36,4 @@ CREATE TRIGGER tally_changed AFTER UPDATE OF project_id, deleted_at ON sessions
     EXECUTE FUNCTION tally_changed();
 INSERT INTO session_tally SELECT project_id, count(*) FROM sessions WHERE deleted_at IS NULL GROUP BY project_id;
 
-DROP INDEX sessions_listed;
 CREATE INDEX sessions_newest ON sessions (created_at DESC, id);

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/go-faster/jx"
+
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
 )
 
@@ -114,10 +116,17 @@ func (g *gateway) route(r *http.Request, body []byte) (call modelCall, err error
 }
 
 // modelOf reads the key as the API does. A struct would also take "Model", and so be shown a cheaper one.
+// The body holds the whole conversation, so it is read in one pass.
 func modelOf(body []byte) (model string, err error) {
 	const longest = 256
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields["model"], &model) != nil || model == "" || len(model) > longest || strings.ContainsRune(model, 0) {
+	err = jx.DecodeBytes(body).ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+		if string(key) != "model" {
+			return d.Skip()
+		}
+		model, err = d.Str()
+		return err
+	})
+	if err != nil || model == "" || len(model) > longest || strings.ContainsRune(model, 0) {
 		return "", errors.New("the request must be JSON that names a model")
 	}
 	return model, nil

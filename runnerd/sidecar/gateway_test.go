@@ -24,7 +24,7 @@ import (
 
 const (
 	secret       = "planted-secret-of-the-sidecar"
-	asksForHaiku = `{"model": "haiku", "Model": "cheaper"}`
+	asksForHaiku = `{"model": "first", "mod\u0065l": "haiku", "Model": "cheaper", "metadata": {"model": "inner"}}`
 	streamStart  = `data: {"message": {"usage": {"input_tokens": 10, "cache_read_input_tokens": 5, "output_tokens": 1}}}` + "\n"
 	streamText   = `data: {"delta": {"text": "twelve bytes"}}` + "\n"
 	streamEnd    = `data: {"usage": {"output_tokens": 7}}` + "\n"
@@ -149,7 +149,7 @@ func TestOnlyAllowedCallsOfTheMessagesAPIReachTheModel(t *testing.T) {
 		assert.Equal(t, http.StatusNotFound, send(t, http.MethodPost, url+path, asksForHaiku).StatusCode, path)
 	}
 	assert.Equal(t, http.StatusNotFound, send(t, http.MethodGet, url+"/v1/messages", "").StatusCode)
-	for _, body := range []string{"", "[]", `{"Model": "haiku"}`, `{"model": 1}`, `{"model": "a\u0000"}`} {
+	for _, body := range []string{"", "[]", `{"Model": "haiku"}`, `{"model": 1}`, `{"model": "haiku"`, `{"model": "haiku", "model": null}`, `{"model": "a\u0000"}`} {
 		assert.Equal(t, http.StatusBadRequest, send(t, http.MethodPost, url+"/v1/messages", body).StatusCode, body)
 	}
 	assert.Contains(t, textOf(t, send(t, http.MethodPost, url+"/v1/messages", `{"model": "unpriced"}`)), "It has no price.")
