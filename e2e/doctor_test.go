@@ -33,6 +33,7 @@ func TestDoctorNamesEachFaultAndChangesNothing(t *testing.T) {
 		`Data .*--data-dir`:             {"--data-dir", nonsense},
 		`Settings .*nonsense`:           {"--prices", nonsense},
 		`Settings .*--tls-key-file`:     {"--tls-cert-file", nonsense},
+		`Settings .*above zero`:         {"--gitops-poll", "0"},
 		`Keys `:                         {"--signing-key-file", nonsense},
 		`runnerd .*--runner-path`:       {"--runner-path", nonsense},
 		`Claude Code .*--claude-path`:   {"--claude-path", nonsense},
@@ -48,4 +49,10 @@ func TestDoctorNamesEachFaultAndChangesNothing(t *testing.T) {
 	p.Environ = append(p.Environ, "ANTHROPIC_API_KEY=")
 	report = p.Ambient("doctor", p.SameAddresses()...).Succeed()
 	assert.Regexp(t, `(?s)a server is running.*answers at --database-url.*note +Model.*its server answers`, report)
+
+	require.NoError(t, os.Remove(filepath.Join(p.Data, "keyring.json")))
+	p.SQL("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
+	doctor := p.Ambient("doctor", p.SameAddresses()...)
+	assert.Equal(t, 1, doctor.Wait())
+	assert.Regexp(t, `(?s)note +Keys +keyring.json is missing.*FAIL +PostgreSQL .*run the newer Ambient`, doctor.Stdout.String())
 }

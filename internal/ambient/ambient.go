@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/ambient-fleet/ambient/internal/version"
 )
 
 // Main runs the command that the process's arguments name, and returns its exit code.
@@ -39,6 +41,7 @@ func Commands() *cobra.Command {
 		Use:           "ambient",
 		Short:         "ambient runs fleets of coding agents",
 		Long:          "ambient runs fleets of coding agents. Start with: ambient up\n\nAny flag can be a variable too: AMBIENT_DATA_DIR for --data-dir.",
+		Version:       version.Get().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

@@ -54,10 +54,10 @@ func (f *databaseFlags) openBeside(ctx context.Context, dir *dataDir) (*pgxpool.
 	if url, err := os.ReadFile(dir.path(embeddedURLFile)); f.url == "" && err == nil {
 		f.url = string(url)
 		pool, err := f.open(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("%w\nThe database in %s runs only while ambient up does", err, dir.root)
+		if errors.Is(err, database.ErrUnreachable) {
+			err = fmt.Errorf("%w\nThe database in %s runs only while ambient up does", err, dir.root)
 		}
-		return pool, nil
+		return pool, err
 	}
 	return f.open(ctx)
 }

@@ -30,6 +30,9 @@ func (d *dataDir) register(flags *pflag.FlagSet) {
 
 // open creates the directory if need be, and claims it for one part until that is closed or the process ends.
 func (d *dataDir) open(part string) (claim io.Closer, err error) {
+	if err := d.checkWhole(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(d.root, 0o700); err != nil {
 		return nil, fmt.Errorf("%w: choose another --data-dir", err)
 	}
@@ -52,6 +55,11 @@ func (d *dataDir) open(part string) (claim io.Closer, err error) {
 }
 
 var errClaimed = errors.New("another ambient is running")
+
+func (d *dataDir) has(name string) bool {
+	_, err := os.Stat(d.path(name))
+	return err == nil
+}
 
 func (d *dataDir) path(name string) string   { return filepath.Join(d.root, name) }
 func (d *dataDir) socket(name string) string { return socket.Unix(filepath.Join(d.sockets, name)) }

@@ -44,7 +44,7 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check what ambient up needs, and say how to mend what is missing",
 		Long: "Check this machine and the settings that ambient up would use. It takes the same flags, changes nothing,\n" +
-			"and sends no key anywhere. It exits with 1 if ambient up would fail.",
+			"and sends no key anywhere. It exits with 1 if it finds something that would make ambient up fail.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.examine(cmd.Context(), cmd.OutOrStdout()) },
 	}
@@ -91,7 +91,7 @@ func (d *doctor) checkData(context.Context) (string, error) {
 	if free < 1 {
 		return "", caution(fmt.Sprintf("%s has only %.2f GiB free: make room, or choose another --data-dir", d.dir.root, free))
 	}
-	return fmt.Sprintf("%s, with %.0f GiB free", d.dir.root, free), nil
+	return fmt.Sprintf("%s, with %.0f GiB free", d.dir.root, free), d.dir.checkWhole()
 }
 
 // running reports whether a server has claimed the data directory.
@@ -104,17 +104,15 @@ func (d *doctor) running() bool {
 
 func (d *doctor) checkKeys(context.Context) (string, error) {
 	var signing, encrypting error
-	has := func(name string) bool {
-		_, err := os.Stat(d.dir.path(name))
-		return err == nil
-	}
-	if has("signing.key") || d.server.key.file != "" {
+	if d.dir.has(signingKeyFile) || d.server.key.file != "" {
 		_, signing = d.server.key.load(&d.dir)
 	}
-	if has(keyringFile) || d.server.key.file != "" || os.Getenv(keyringVariable) != "" {
+	if d.dir.has(keyringFile) || d.server.key.file != "" || os.Getenv(keyringVariable) != "" {
 		_, encrypting = loadKeyring(&d.dir, false)
+	} else if signing == nil && d.dir.has(signingKeyFile) && os.Getenv(plaintextVariable) != "true" {
+		return "", caution(fmt.Sprintf("%s is missing, and stored credentials cannot be read without it: put it back, or set %s", keyringFile, keyringVariable))
 	}
-	if !has("signing.key") {
+	if !d.dir.has(signingKeyFile) {
 		return "those that are not given are made at the first start", errors.Join(signing, encrypting)
 	}
 	return "readable", errors.Join(signing, encrypting)
@@ -165,7 +163,7 @@ func (d *doctor) checkDatabase(ctx context.Context) (string, error) {
 	if err = pool.QueryRow(ctx, "SELECT current_setting('server_version_num')::int / 10000").Scan(&major); err == nil && major < postgres.OldestVersion {
 		err = fmt.Errorf("the server has version %d: use %d or newer", major, postgres.OldestVersion)
 	}
-	return fmt.Sprintf("version %d answers at --database-url", major), err
+	return fmt.Sprintf("version %d answers at --database-url", major), cmp.Or(err, database.CheckNotNewer(ctx, pool))
 }
 
 func checkGit(context.Context) (string, error) {

@@ -57,6 +57,8 @@ func tokenCommand() *cobra.Command {
 	return cmd
 }
 
+const signingKeyFile = "signing.key"
+
 // keyFlags finds the key with which the platform signs its tokens.
 type keyFlags struct{ file string }
 
@@ -65,7 +67,7 @@ func (f *keyFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *keyFlags) load(dir *dataDir) (*authn.Signer, error) {
-	signer, err := authn.LoadSigner(cmp.Or(f.file, dir.path("signing.key")))
+	signer, err := authn.LoadSigner(cmp.Or(f.file, dir.path(signingKeyFile)))
 	if errors.Is(err, fs.ErrNotExist) && f.file == "" {
 		return nil, fmt.Errorf("%s has no signing key: give the --data-dir of a server that has run", dir.root)
 	}
@@ -74,7 +76,7 @@ func (f *keyFlags) load(dir *dataDir) (*authn.Signer, error) {
 
 func (f *keyFlags) loadOrCreate(dir *dataDir) (*authn.Signer, error) {
 	if f.file == "" {
-		if err := authn.CreateKey(dir.path("signing.key")); err != nil {
+		if err := authn.CreateKey(dir.path(signingKeyFile)); err != nil {
 			return nil, err
 		}
 	}

@@ -25,48 +25,76 @@ func Write(to io.Writer, dir string, skip func(path string) bool) error {
 	defer root.Close()
 	compressed := gzip.NewWriter(to)
 	compressed.Comment = format
-	archive := tar.NewWriter(compressed)
-	// Not root.FS, which refuses a name that is not UTF-8.
-	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		name, _ := filepath.Rel(dir, path) // it lies in dir
-		switch {
-		case err != nil || name == ".":
-			return err
-		case skip(name) && entry.IsDir():
-			return fs.SkipDir
-		case skip(name) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
-			return nil
-		}
-		return add(archive, root, name)
-	})
-	return errors.Join(err, archive.Close(), compressed.Close())
+	p := packer{archive: tar.NewWriter(compressed), root: root, skip: skip}
+	if err := p.addContent(".", true); err != nil {
+		return err
+	}
+	return errors.Join(p.archive.Close(), compressed.Close())
 }
 
-func add(archive *tar.Writer, root *os.Root, name string) error {
-	info, err := root.Lstat(name)
+type packer struct {
+	archive *tar.Writer
+	root    *os.Root
+	skip    func(path string) bool
+}
+
+func (p packer) add(name string) (err error) {
+	if p.skip(name) {
+		return nil
+	}
+	info, err := p.root.Lstat(name)
 	if err != nil {
 		return err
 	}
-	var target string
-	if info.Mode().Type() == fs.ModeSymlink {
-		if target, err = root.Readlink(name); err != nil {
+	var (
+		target string
+		needed fs.FileMode // to read it
+	)
+	switch info.Mode().Type() {
+	case 0:
+		needed = 0o400
+	case fs.ModeDir:
+		needed = 0o500
+	case fs.ModeSymlink:
+		if target, err = p.root.Readlink(name); err != nil {
 			return err
 		}
+	default:
+		return nil
 	}
 	header, err := tar.FileInfoHeader(info, target)
 	if err != nil {
 		return err
 	}
 	header.Name = name
-	if err := archive.WriteHeader(header); err != nil || !info.Mode().IsRegular() {
+	if err := p.archive.WriteHeader(header); err != nil || needed == 0 {
 		return err
 	}
-	file, err := root.Open(name)
+	if info.Mode()&needed != needed { // as an agent may leave it after a test of permissions
+		if err := p.root.Chmod(name, info.Mode()|needed); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, p.root.Chmod(name, info.Mode())) }()
+	}
+	return p.addContent(name, info.IsDir())
+}
+
+// addContent walks by itself, since root.FS refuses a name that is not UTF-8.
+func (p packer) addContent(name string, isDir bool) error {
+	file, err := p.root.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(archive, file)
+	if !isDir {
+		_, err = io.Copy(p.archive, file)
+		return err
+	}
+	children, err := file.Readdirnames(0)
+	slices.Sort(children)
+	for i := 0; i < len(children) && err == nil; i++ {
+		err = p.add(filepath.Join(name, children[i]))
+	}
 	return err
 }
 
@@ -87,7 +115,7 @@ func Read(from io.Reader, dir string) error {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return fmt.Errorf("it is damaged or incomplete: %w", err)
+			return damaged(err)
 		}
 		switch header.Typeflag {
 		case tar.TypeDir:
@@ -97,12 +125,14 @@ func Read(from io.Reader, dir string) error {
 		default:
 			err = extract(root, header, archive)
 		}
-		if err != nil {
+		if _, onDisk := errors.AsType[*fs.PathError](err); err != nil && !onDisk && header.Typeflag == tar.TypeReg {
+			return damaged(err)
+		} else if err != nil {
 			return fmt.Errorf("unpacking %q: %w", header.Name, err)
 		}
 	}
 	if _, err := io.Copy(io.Discard, compressed); err != nil { // the checksum comes last
-		return fmt.Errorf("it is damaged or incomplete: %w", err)
+		return damaged(err)
 	}
 	// A directory that is read-only could not have been filled.
 	for _, header := range slices.Backward(dirs) {
@@ -112,6 +142,8 @@ func Read(from io.Reader, dir string) error {
 	}
 	return nil
 }
+
+func damaged(cause error) error { return fmt.Errorf("it is damaged or incomplete: %w", cause) }
 
 func extract(root *os.Root, header *tar.Header, content io.Reader) error {
 	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

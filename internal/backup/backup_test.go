@@ -46,10 +46,35 @@ func TestWhatIsPackedComesBack(t *testing.T) {
 	assert.Equal(t, "/nowhere/secret", target)
 }
 
+func TestWhatItsOwnerMayNotReadComesBackAsItWas(t *testing.T) {
+	from, to := t.TempDir(), t.TempDir()
+	if os.Geteuid() == 0 { // who may read anything
+		const nobody = 65534
+		require.NoError(t, errors.Join(os.Chmod(filepath.Dir(from), 0o711), os.Chown(from, nobody, nobody), os.Chown(to, nobody, nobody)))
+		require.NoError(t, syscall.Seteuid(nobody))
+		defer func() { require.NoError(t, syscall.Seteuid(0)) }()
+	}
+	require.NoError(t, errors.Join(os.Mkdir(from+"/locked", 0o700), os.WriteFile(from+"/locked/file", []byte("text"), 0), os.Chmod(from+"/locked", 0)))
+
+	var archive bytes.Buffer
+	require.NoError(t, backup.Write(&archive, from, func(string) bool { return false }))
+	require.NoError(t, backup.Read(&archive, to))
+
+	for _, path := range []string{from + "/locked", from + "/locked/file", to + "/locked", to + "/locked/file"} {
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.Zero(t, info.Mode().Perm(), path)
+		require.NoError(t, os.Chmod(path, 0o700))
+	}
+	text, err := os.ReadFile(to + "/locked/file")
+	require.NoError(t, err)
+	assert.Equal(t, "text", string(text))
+}
+
 func TestDamageIsNoticed(t *testing.T) {
 	archive := pack(t)
 	for end := range archive {
-		assert.Error(t, backup.Read(bytes.NewReader(archive[:end]), t.TempDir()), "cut at %d", end)
+		assert.Regexp(t, "not a backup|damaged", backup.Read(bytes.NewReader(archive[:end]), t.TempDir()), "cut at %d", end)
 	}
 	flipped := slices.Clone(archive)
 	flipped[len(flipped)-6] ^= 1

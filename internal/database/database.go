@@ -46,10 +46,13 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	if err := pool.Ping(ctx); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("cannot reach PostgreSQL: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	return pool, nil
 }
+
+// ErrUnreachable is Open's error when the server does not let it in.
+var ErrUnreachable = errors.New("cannot reach PostgreSQL")
 
 // Migrate applies the migrations that the database lacks. Replicas that call it together take turns.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
@@ -69,9 +72,22 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
-	have, want, err := provider.GetVersions(ctx)
-	if err == nil && have > want {
-		return fmt.Errorf("the database is at version %d, and this Ambient knows only %d: run the newer Ambient that last used it", have, want)
+	return CheckNotNewer(ctx, pool)
+}
+
+// CheckNotNewer fails if a newer Ambient has migrated the database. It changes nothing.
+func CheckNotNewer(ctx context.Context, pool *pgxpool.Pool) error {
+	const undefinedTable = "42P01"
+	var have int
+	err := pool.QueryRow(ctx, "SELECT coalesce(max(version_id), 0) FROM "+goose.DefaultTablename).Scan(&have)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == undefinedTable {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	known, err := queries.Migrations.ReadDir("migrations") // they are numbered from 1, with no gap
+	if err == nil && have > len(known) {
+		return fmt.Errorf("the database is at version %d, and this Ambient knows only %d: run the newer Ambient that last used it", have, len(known))
 	}
 	return err
 }
