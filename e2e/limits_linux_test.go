@@ -90,6 +90,7 @@ func TestEveryLimitHoldsJustUnderAndFarOverWithLittleMemory(t *testing.T) {
 	}
 
 	text := func(size int) string { return strings.Repeat("a", size) }
+	repeated := func(part string, size int) string { return strings.Repeat(part, size)[:size-1] + "a" }
 	nested := func(levels int) string {
 		return strings.Repeat("(", levels) + "name = 'a'" + strings.Repeat(")", levels)
 	}
@@ -98,13 +99,20 @@ func TestEveryLimitHoldsJustUnderAndFarOverWithLittleMemory(t *testing.T) {
 		limit int
 	}{
 		{func(size int) int { return status("GET /sessions?search=name='"+text(size)+"'", nil) }, 4*kib - len("name=''")},
-		{func(size int) int { return status("GET /sessions?search="+url.QueryEscape(nested(size)), nil) }, 31},
+		{func(size int) int { return status("GET /sessions?search="+url.QueryEscape(nested(size)), nil) }, 32},
 		{func(size int) int { return status("PUT /sessions/"+stopped+"/files/"+text(size), filled("%s", 1)) }, 255},
+		{func(size int) int {
+			return status("PUT /sessions/"+stopped+"/files/"+repeated("abcdefghi/", size), filled("%s", 1))
+		}, 1024},
+		{func(size int) int { return status("GET /sessions?labelSelector="+repeated("abcdefghi,", size), nil) }, 4 * kib},
+		{func(size int) int { return status("GET /sessions?fields=name"+strings.Repeat("+", size), nil) }, 4*kib - len("name")},
+		{func(size int) int { return status("GET /sessions?orderBy=name"+strings.Repeat("+", size), nil) }, 4*kib - len("name")},
 		{func(size int) int {
 			return status("POST /sessions/"+stopped+"/messages", filled(`{"payload": "%s"}`, 1), "Idempotency-Key", text(size))
 		}, 256},
 	} {
 		assert.Less(t, c.try(c.limit), 300, c.limit)
+		assert.Equal(t, http.StatusBadRequest, c.try(c.limit+1), c.limit)
 		assert.Equal(t, http.StatusBadRequest, c.try(c.limit*100), c.limit)
 	}
 

@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -39,17 +40,41 @@ func leastValue(schema *openapi3.Schema) any {
 	return fields
 }
 
+// beyondTheSchema returns the query and the fields without which an operation refuses what its schema allows.
+func (s stocked) beyondTheSchema(operation string) (url.Values, string) {
+	queries := map[string]url.Values{
+		"getDeletedProject":     {"created_at": {"2026-01-01T00:00:00Z"}},
+		"reviewAccess":          {"permission": {"agent:read"}},
+		"searchSessionMessages": {"search": {"session_id = '" + s.ids["session_id"] + "'"}},
+		"finishOAuth":           {"state": {"a"}},
+	}
+	fields := map[string]string{
+		"createApplication":      applicationOn("news", "news"),
+		"createProject":          `{"name": "news"}`,
+		"createProjectSettings":  `{"project_id": "shop"}`,
+		"createRoleBinding":      `{"user_id": "bob", "role_id": "platform:viewer"}`,
+		"createScheduledSession": `{"schedule": "@yearly", "session_prompt": "a"}`,
+		"createSession":          `{"project_id": "shop"}`,
+		"reviewToolCall":         `{"input": "{}"}`,
+		"runSession":             `{"messages": [{"role": "user", "content": "a"}]}`,
+		"updateSessionStatus":    `{"sdk_session_id": "a"}`,
+	}
+	return queries[operation], cmp.Or(fields[operation], "{}")
+}
+
 type badRequest struct {
 	route, body string
 	header      []string
 }
 
 // badRequests spoils one parameter or field of an operation at a time, and then its whole body.
-func (s stocked) badRequests(route *routers.Route) (all []badRequest) {
-	good := badRequest{route: s.at(route)}
+func (s stocked) badRequests(route *routers.Route) (all []badRequest, good badRequest) {
+	query, more := s.beyondTheSchema(route.Operation.OperationID)
+	good = badRequest{route: s.at(route) + "?" + query.Encode()}
 	if body := route.Operation.RequestBody; body != nil && body.Value.Content.Get("application/json") != nil {
 		schema := body.Value.Content.Get("application/json").Schema.Value
 		fields := leastValue(schema).(map[string]any)
+		maps.Copy(fields, parsed[map[string]any](s.t, strings.ReplaceAll(more, "<source>", s.source)))
 		good.body = string(must(json.Marshal(fields))(s.t))
 		for name := range schema.Properties {
 			for _, value := range []string{`null`, `-1`, `1e400`, `9223372036854775807`, `""`, `"\u0000"`, `[[]]`, `[{}]`, `{"": {}}`} {
@@ -69,16 +94,19 @@ func (s stocked) badRequests(route *routers.Route) (all []badRequest) {
 			case "path":
 				aimed := *route
 				aimed.Path = strings.Replace(route.Path, "{"+name+"}", url.PathEscape(value), 1)
-				bad.route = s.at(&aimed)
+				bad.route = s.at(&aimed) + "?" + query.Encode()
 			case "query":
-				bad.route += "?" + url.Values{name: {value}}.Encode()
+				spoilt := url.Values{}
+				maps.Copy(spoilt, query)
+				spoilt.Set(name, value)
+				bad.route = s.at(route) + "?" + spoilt.Encode()
 			default:
 				bad.header = []string{name, strings.ReplaceAll(value, "\x00", "\t")} // a client cannot send that in a header
 			}
 			all = append(all, bad)
 		}
 	}
-	return all
+	return all, good
 }
 
 func TestNoBadRequestToAnyOperationFailsTheServer(t *testing.T) {
@@ -99,19 +127,24 @@ func TestNoBadRequestToAnyOperationFailsTheServer(t *testing.T) {
 	}
 	slices.SortStableFunc(routes, func(a, b *routers.Route) int { return rank(a) - rank(b) })
 	callers := []*sdk.Client{s.admin, s.Dial(s.InternalURL, token), s.ControlPlane()}
-	sent := 0
-	for _, route := range routes {
-		for _, bad := range s.badRequests(route) {
-			for _, caller := range callers {
-				res := s.open(caller, bad.route, bad.body, bad.header...)
-				require.NoError(t, res.Body.Close())
-				sent++
-				assert.NotEqual(t, http.StatusInternalServerError, res.StatusCode, "%.100s %.100s %.40q", bad.route, bad.body, bad.header)
-				if res.StatusCode != http.StatusForbidden && res.StatusCode != http.StatusUnauthorized {
-					break // it has found the caller whose operation this is
-				}
+	send := func(request badRequest) (status int) {
+		for _, caller := range callers {
+			res := s.open(caller, request.route, request.body, request.header...)
+			require.NoError(t, res.Body.Close())
+			if status = res.StatusCode; status != http.StatusForbidden && status != http.StatusUnauthorized {
+				break // it has found the caller whose operation this is
 			}
 		}
+		return status
 	}
-	t.Logf("%d requests", sent)
+	for _, route := range routes {
+		all, good := s.badRequests(route)
+		for _, bad := range all {
+			assert.NotEqual(t, http.StatusInternalServerError, send(bad), "%.100s %.100s %.40q", bad.route, bad.body, bad.header)
+		}
+		// A bad base could be refused before what was spoilt is looked at. This server has no OAuth application.
+		if !strings.Contains(route.Path, "/oauth/") {
+			assert.NotContains(t, []int{http.StatusBadRequest, http.StatusInternalServerError}, send(good), "%s %s", good.route, good.body)
+		}
+	}
 }

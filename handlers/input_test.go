@@ -30,6 +30,7 @@ func TestBadInputIsRefusedByNameAndChangesNothing(t *testing.T) {
 		{"POST /projects", `["ok"]`, bad, "JSON object"},
 		{"POST /projects", `null`, bad, "JSON object"},
 		{"POST /projects", `{}`, bad, "name is required"},
+		{"GET /access_review", "", bad, "permission is required"},
 		{"POST /projects", `{"name": 7}`, bad, "name must be a string"},
 		{"POST /projects", `{"name": "Shop"}`, bad, "name is not valid. Two or more lower-case"},
 		{"POST /projects", `{"name": "ok\n"}`, bad, "name is not valid"},

@@ -43,6 +43,9 @@ func Takes(operation, parameter string) bool {
 func Explain(operation string, body []byte, complaint error) error {
 	if bad, ok := errors.AsType[*ogenerrors.DecodeParamError](complaint); ok {
 		parameter := operations()[operation].Parameters.GetByInAndName(bad.In.String(), bad.Name)
+		if parameter.Required {
+			return apierr.BadRequest.New("%s is required, and must be %s", bad.Name, describe(parameter.Schema.Value))
+		}
 		return apierr.BadRequest.New("%s must be %s", bad.Name, describe(parameter.Schema.Value))
 	}
 	if _, ok := errors.AsType[*ogenerrors.DecodeRequestError](complaint); ok {
