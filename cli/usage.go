@@ -7,6 +7,7 @@ import (
 	"github.com/ambient-fleet/ambient/cli/view"
 	"github.com/ambient-fleet/ambient/gen/clibind"
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/sdk"
 )
 
 // showUsage gives a column to each thing that is totalled by, and ends with the sum.
@@ -37,7 +38,7 @@ func (a *app) showUsage(ctx context.Context, req request) error {
 	if err := table.Print(rows); err != nil {
 		return err
 	}
-	a.Remark("In all: $%s", view.Dollars(usage.CostUSD))
+	a.Remark("In all: $%s", sdk.Dollars(usage.CostUSD))
 	if slices.ContainsFunc(usage.Items, func(total client.UsageTotal) bool { return total.UnpricedCalls > 0 }) {
 		a.Remark("That leaves out the calls of models that have no price, which -o wide counts.")
 	}

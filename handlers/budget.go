@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/handlers/apierr"
 	"github.com/ambient-fleet/ambient/handlers/policy"
+	"github.com/ambient-fleet/ambient/sdk"
 )
 
 // lowShare is how much of a budget is spent when its project is warned.
@@ -46,15 +46,8 @@ func overBudget(caps []db.Cap) string {
 
 func describeCap(c *db.Cap) string {
 	when := map[string]string{"day": " for today", "month": " for this month"}[c.Period]
-	return fmt.Sprintf("The %s %s has spent %s of its budget of %s%s", strings.ReplaceAll(c.Kind, "-", " "), c.Name, dollars(c.SpentUSD), dollars(c.BudgetUSD), when)
-}
-
-// dollars shows cents, and parts of one where they matter.
-func dollars(amount float64) string {
-	if amount >= 1 {
-		return "$" + strconv.FormatFloat(amount, 'f', 2, 64)
-	}
-	return "$" + strings.TrimSuffix(strings.TrimSuffix(strconv.FormatFloat(amount, 'f', 4, 64), "0"), "0")
+	return fmt.Sprintf("The %s %s has spent $%s of its budget of $%s%s",
+		strings.ReplaceAll(c.Kind, "-", " "), c.Name, sdk.Dollars(c.SpentUSD), sdk.Dollars(c.BudgetUSD), when)
 }
 
 // refuseOverBudget is for a start whose caller can be told. Any other waits.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ambient-fleet/ambient/cli/term"
 	"github.com/ambient-fleet/ambient/gen/clibind"
+	"github.com/ambient-fleet/ambient/sdk"
 )
 
 const maxCell = 64 // more than any name or id takes
@@ -106,17 +107,9 @@ func cellText(object Object, column string) string {
 func scalar(object Object, field string) string {
 	text := plain(object[field])
 	if amount, err := strconv.ParseFloat(text, 64); err == nil && strings.HasSuffix(field, "_usd") {
-		return Dollars(amount)
+		return sdk.Dollars(amount)
 	}
 	return text
-}
-
-// Dollars shows cents, and parts of one for an amount under a dollar.
-func Dollars(amount float64) string {
-	if amount >= 1 {
-		return fmt.Sprintf("%.2f", amount)
-	}
-	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%.4f", amount), "0"), "0")
 }
 
 func (p *Printer) cell(object Object, column string) string {
