@@ -1,4 +1,4 @@
-export CGO_ENABLED := 0
+export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
 
 BUF  := go tool -modfile=tools/buf/go.mod buf
 SQLC := go tool -modfile=tools/sqlc/go.mod sqlc
@@ -44,9 +44,13 @@ test-sdks: node_modules ## Play one scenario in Go, TypeScript and Python
 	go test -tags sdks -count=1 $(TESTFLAGS) ./e2e/sdks
 
 .PHONY: test-race
-test-race: ## Run the tests of concurrent code under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(TESTFLAGS) ./handlers/batch ./handlers/streams ./controlplane ./runnerd ./sdk/...
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(TESTFLAGS) ./handlers -run 'Subscriber|Stream|Watch|Replica|Race'
+test-race: export GOFLAGS += -race
+test-race: export CGO_ENABLED := 1
+test-race: ## Run the tests of concurrent code and a short soak under the race detector, which needs a C compiler
+	go test -count=1 -timeout 30m $(TESTFLAGS) ./handlers/batch ./handlers/streams ./controlplane/... ./runnerd/... ./sdk/...
+	go test -count=1 -timeout 30m $(TESTFLAGS) ./handlers -run 'Subscriber|Stream|Watch|Replica|Race|Concurrent|AtOnce'
+	go test -count=1 -tags soak $(TESTFLAGS) ./e2e/soak -run TestSoak -time 1m
+	GOFLAGS= $(MAKE) build
 
 .PHONY: test-install
 test-install: ## Use the programs from an archive and from make install, as an ordinary user

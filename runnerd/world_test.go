@@ -185,6 +185,7 @@ func (w *world) launch() *process {
 		<-p.exited
 		logged := readFile(t, p.log)
 		assert.NotContains(t, logged, w.gateway.ModelKey)
+		assert.NotContains(t, logged, "DATA RACE")
 		if t.Failed() {
 			t.Log(logged)
 		}

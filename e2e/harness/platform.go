@@ -52,9 +52,10 @@ func New(t testing.TB, scripts ...scriptedmodel.Script) *Platform {
 	}
 	t.Cleanup(func() {
 		assert.Empty(t, ProcessesIn(t, p.Data), "processes were left behind")
-		if logs, _ := filepath.Glob(filepath.Join(p.Data, "sessions", "*", "runner.log")); t.Failed() {
-			for _, path := range logs {
-				text, _ := os.ReadFile(path)
+		logs, _ := filepath.Glob(filepath.Join(p.Data, "sessions", "*", "runner.log"))
+		for _, path := range logs {
+			text, _ := os.ReadFile(path)
+			if assertNoRace(t, string(text)); t.Failed() {
 				t.Logf("%s:\n%.8000s", path, text)
 			}
 		}

@@ -87,11 +87,20 @@ func (p *Process) start() *Process {
 		if !p.Exited() {
 			p.Stop(syscall.SIGTERM)
 		}
+		assertNoRace(t, p.Stderr.String())
 		if t.Failed() {
 			t.Logf("%.200s:\n%.4000s\n%.8000s", p.cmd, &p.Stdout, &p.Stderr)
 		}
 	})
 	return p
+}
+
+// assertNoRace looks for the report of a program that was built with the race detector.
+func assertNoRace(t testing.TB, log string) {
+	t.Helper()
+	if _, report, found := strings.Cut(log, "WARNING: DATA RACE"); found {
+		t.Errorf("a data race:%.8000s", report)
+	}
 }
 
 // PID returns the process's id.

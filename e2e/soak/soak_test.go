@@ -11,12 +11,14 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,6 +29,7 @@ import (
 	"github.com/ambient-fleet/ambient/gen/client"
 	"github.com/ambient-fleet/ambient/internal/gitops/gittest"
 	"github.com/ambient-fleet/ambient/sdk"
+	"github.com/ambient-fleet/ambient/sdk/wire"
 )
 
 var (
@@ -88,33 +91,59 @@ func TestSoak(t *testing.T) {
 	p.checkSchedule()
 	p.checkLeaks(idle)
 
-	t.Run("the checker notices what is planted", func(t *testing.T) {
-		p.SQL(`DELETE FROM session_messages WHERE id = $1`, talkers[0].acknowledged[0].ID)
-		p.SQL(`INSERT INTO session_messages (session_id, seq, id, event_type, payload, reply_to)
-			SELECT id, last_seq + n, 'planted' || n, 'assistant', $2, $3 FROM sessions, generate_series(1, 2) n WHERE id = $1`,
-			talkers[1].session, answer, talkers[1].acknowledged[0].Seq)
-		found := strings.Join(p.check(talkers), "\n")
-		assert.Regexp(t, talkers[0].session+`: message \d+ was acknowledged and is lost`, found)
-		assert.Regexp(t, talkers[1].session+`: message \d+ was answered twice`, found)
-	})
+	t.Run("the checker notices what is planted", func(t *testing.T) { p.plantFaults(t, talkers) })
+}
+
+// plantFaults shows that each check can fail.
+func (p *platform) plantFaults(t *testing.T, talkers []*talker) {
+	p.SQL(`DELETE FROM session_messages WHERE id = $1`, talkers[0].acknowledged[0].ID)
+	p.SQL(`INSERT INTO session_messages (session_id, seq, id, event_type, payload, reply_to)
+		SELECT id, last_seq + n, 'planted' || n, 'assistant', $2, $3 FROM sessions, generate_series(1, 2) n WHERE id = $1`,
+		talkers[1].session, answer, talkers[1].acknowledged[0].Seq)
+	p.SQL(`UPDATE session_messages SET event_type = 'assistant', payload = 'I will see to it.' WHERE session_id = $1 AND reply_to = $2`,
+		talkers[2].session, talkers[2].acknowledged[0].Seq)
+	found := strings.Join(p.check(talkers), "\n")
+	assert.Regexp(t, talkers[0].session+`: message \d+ was acknowledged and is lost`, found)
+	assert.Regexp(t, talkers[1].session+`: message \d+ was answered twice`, found)
+	assert.Regexp(t, talkers[2].session+`: message \d+ has no answer`, found)
+
+	p.plane.Stop(syscall.SIGTERM)
+	p.Ctl("session", "start", talkers[0].session).Succeed()
+	assert.False(t, p.allEnded(), "a stuck session")
+
+	for range 2 {
+		stray := exec.CommandContext(t.Context(), "sleep", "1000")
+		stray.Args[0], stray.Dir = harness.Program(t, "runnerd"), filepath.Join(p.Data, "sessions", talkers[0].session)
+		require.NoError(t, stray.Start())
+		t.Cleanup(func() { _ = stray.Wait() })
+	}
+	harness.Eventually(t, "two runners are noticed", func() bool { return len(p.doubleRunners()) == 1 })
+	assert.Len(t, p.sessionProcesses(), 2)
 }
 
 // watchRunners fails the test if a session has two. One that is starting a child looks like two for a moment.
 func (p *platform) watchRunners(ctx context.Context) {
 	var before []string
 	for tick := time.Tick(200 * time.Millisecond); ctx.Err() == nil; <-tick {
-		runners, pairs := map[string]int{}, []string{}
-		for _, pid := range slices.Sorted(slices.Values(p.Runners())) {
-			dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-			session, _, _ := strings.Cut(strings.TrimPrefix(dir, filepath.Join(p.Data, "sessions")+"/"), "/")
-			if other := runners[session]; other != 0 && session != "" {
-				pairs = append(pairs, fmt.Sprintf("session %s has the runners %d and %d", session, other, pid))
-				assert.NotContains(p.t, before, pairs[len(pairs)-1])
-			}
-			runners[session] = pid
+		now := p.doubleRunners()
+		for _, pair := range now {
+			assert.NotContains(p.t, before, pair)
 		}
-		before = pairs
+		before = now
 	}
+}
+
+func (p *platform) doubleRunners() (pairs []string) {
+	runners := map[string]int{}
+	for _, pid := range slices.Sorted(slices.Values(p.Runners())) {
+		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
+		session, _, _ := strings.Cut(strings.TrimPrefix(dir, filepath.Join(p.Data, "sessions")+"/"), "/")
+		if other := runners[session]; other != 0 && session != "" {
+			pairs = append(pairs, fmt.Sprintf("session %s has the runners %d and %d", session, other, pid))
+		}
+		runners[session] = pid
+	}
+	return pairs
 }
 
 // awaitRest requires that every message is answered, git is applied, and every session can be ended.
@@ -131,10 +160,19 @@ func (p *platform) awaitRest(talkers []*talker) {
 		})
 		p.Ctl("stop", talker.session).Succeed()
 	}
-	harness.Eventually(p.t, "every session has ended", func() bool {
-		all, err := p.API.ListSessions(ctx, &client.ListSessionsParams{Size: new(int32(sdk.MaxPageSize))})
-		return err == nil && !slices.ContainsFunc(all.Items, func(s client.Session) bool { return !sdk.Ended(s.Phase) })
-	})
+	harness.Eventually(p.t, "every session has ended", p.allEnded)
+}
+
+func (p *platform) allEnded() bool {
+	all, err := p.API.ListSessions(p.t.Context(), &client.ListSessionsParams{Size: new(int32(sdk.MaxPageSize))})
+	return err == nil && !slices.ContainsFunc(all.Items, func(s client.Session) bool { return !sdk.Ended(s.Phase) })
+}
+
+// assertOnlyCrashesFailed allows for faults that strike one session several times in a row.
+func assertOnlyCrashesFailed(t *testing.T, session client.Session) {
+	if session.Phase == client.PhaseFailed {
+		assert.Contains(t, session.Conditions.Find(wire.ConditionReady).Message, "times in a row", session.ID)
+	}
 }
 
 func (p *platform) check(talkers []*talker) (found []string) {
@@ -165,17 +203,22 @@ func (p *platform) checkSchedule() {
 		assert.Equal(p.t, runs.Items[0].DueAt.Add(time.Duration(i)*time.Minute), run.DueAt)
 		if run.Outcome == "fired" {
 			fired = append(fired, run.SessionID)
+			assertOnlyCrashesFailed(p.t, p.Session(run.SessionID))
 		}
 	}
 	assert.ElementsMatch(p.t, fired, strings.Fields(p.Ctl("scheduled-session", "sessions", "minutely", "-o", "name").Succeed()))
 }
 
 func (p *platform) checkLeaks(idleGoroutines int) {
-	harness.Eventually(p.t, "no session has a process", func() bool { return len(harness.ProcessesIn(p.t, filepath.Join(p.Data, "sessions"))) == 0 })
+	harness.Eventually(p.t, "no session has a process", func() bool { return len(p.sessionProcesses()) == 0 })
 	p.public.cut()
 	p.internal.cut()
 	const slack = 10 // for the control plane's watches, which may have been on the other replica
 	harness.Eventually(p.t, "the server's goroutines have ended", func() bool { return p.goroutines() <= idleGoroutines+slack })
+}
+
+func (p *platform) sessionProcesses() map[int]string {
+	return harness.ProcessesIn(p.t, filepath.Join(p.Data, "sessions"))
 }
 
 // goroutines counts those of the replica that is never killed.

@@ -17,10 +17,13 @@ import (
 	"github.com/ambient-fleet/ambient/sdk/record"
 )
 
-const answer = "That is the whole of my answer."
+const (
+	answer  = "That is the whole of my answer."
+	resumed = "Carrying on." // which ends a turn that was cut short
+)
 
 var scripts = []scriptedmodel.Script{
-	{Replies: []scriptedmodel.Reply{{Text: "Carrying on."}}},
+	{Replies: []scriptedmodel.Reply{{Text: resumed}}},
 	{When: "Question", Replies: []scriptedmodel.Reply{{Text: answer, Pace: 100 * time.Millisecond}}},
 	{When: "Task", Replies: []scriptedmodel.Reply{
 		{Text: "I will see to it.", Tools: []scriptedmodel.ToolCall{{Name: "Bash", Input: map[string]any{"command": "sleep 1"}}}}, {Text: answer},
@@ -51,6 +54,7 @@ func (t *talker) talk(until time.Time) {
 func (t *talker) tend(ctx context.Context) bool {
 	session, err := t.API.GetSession(ctx, t.session)
 	if err == nil && sdk.Ended(session.Phase) {
+		assertOnlyCrashesFailed(t.t, session)
 		_, err = t.API.StartSession(ctx, t.session)
 	}
 	assert.True(t.t, err == nil || sdk.Retryable(err) && sdk.Status(err) != 500, "%v", err)
@@ -97,6 +101,7 @@ func (t *talker) seen() []client.SessionMessage {
 func (t *talker) discrepancies(stored []client.SessionMessage, asked map[string]int) (found []string) {
 	complain := func(format string, args ...any) { found = append(found, t.session+": "+fmt.Sprintf(format, args...)) }
 	bySeq, copies, answers, endings := map[int64]client.SessionMessage{}, map[string]int{}, map[int64]int{}, map[int64]int{}
+	failures, failed := map[int64]bool{}, 0
 	for i, message := range stored {
 		if bySeq[message.Seq] = message; message.Seq != int64(i+1) && len(found) == 0 {
 			complain("the record has a gap before %d", message.Seq)
@@ -106,8 +111,10 @@ func (t *talker) discrepancies(stored []client.SessionMessage, asked map[string]
 			copies[message.Payload]++
 		case message.Payload == answer:
 			answers[message.ReplyTo]++
-		case message.EventType == record.TypeError, message.EventType == record.TypeSystem, message.EventType == record.TypeAssistant:
+		case message.Payload == resumed:
 			endings[message.ReplyTo]++
+		case message.EventType == record.TypeError:
+			failures[message.ReplyTo] = true
 		}
 	}
 	for _, told := range t.acknowledged {
@@ -118,9 +125,15 @@ func (t *talker) discrepancies(stored []client.SessionMessage, asked map[string]
 			complain("message %d is stored %d times", told.Seq, copies[told.Payload])
 		case answers[told.Seq] > 1 || asked[told.Payload] > 1:
 			complain("message %d was answered twice", told.Seq)
-		case answers[told.Seq]+endings[told.Seq] == 0:
+		case answers[told.Seq]+endings[told.Seq] > 0:
+		case failures[told.Seq]:
+			failed++
+		default:
 			complain("message %d has no answer, and nothing says why", told.Seq)
 		}
+	}
+	if failed > 1+len(t.acknowledged)/10 {
+		complain("%d of %d messages ended in an error", failed, len(t.acknowledged))
 	}
 	if !slices.EqualFunc(t.seen(), stored, func(a, b client.SessionMessage) bool { return a.ID == b.ID && a.Payload == b.Payload }) {
 		complain("the stream differs from the record")
