@@ -23,7 +23,7 @@ func TestTheTutorialWorksAfterEachWayToInstall(t *testing.T) {
 	shell(t, clone, `git clone -q "file://$1" .`, harness.Root())
 	for way, install := range map[string]string{
 		"make install": `make install PREFIX="$1"`,
-		"an archive":   `make dist PLATFORMS=` + runtime.GOOS + "/" + runtime.GOARCH + ` && mkdir "$1/bin" && tar -xzf dist/*.tar.gz -C "$1/bin" --strip-components=1`,
+		"an archive":   `make dist PLATFORMS=` + runtime.GOOS + "/" + runtime.GOARCH + ` && tar -xzf dist/*.tar.gz -C "$1" --strip-components=1`,
 	} {
 		t.Run(way, func(t *testing.T) {
 			p := harness.New(t)
