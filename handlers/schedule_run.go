@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"fmt"
 	"time"
 
@@ -32,16 +33,16 @@ func (s *Server) ListScheduleRuns(ctx context.Context, _ oas.ListScheduleRunsPar
 }
 
 // ListScheduleSessions lists the sessions that a schedule started, newest first.
-func (s *Server) ListScheduleSessions(ctx context.Context, _ oas.ListScheduleSessionsParams) (*oas.SessionList, error) {
+func (s *Server) ListScheduleSessions(ctx context.Context, _ oas.ListScheduleSessionsParams, w http.ResponseWriter) error {
 	c := callOf(ctx)
 	if c.hidden = !c.found.visibleTo(c.grants); c.hidden {
-		return nil, c.target.notFound()
+		return c.target.notFound()
 	}
 	var visible filter
 	if !c.grants.Allow(c.rule.Needs, policy.Place{Project: c.found.at.Project}) {
 		visible = equal("agent_id", c.found.at.Agent) // it may have had another agent before
 	}
-	return s.listSessions(ctx, equal("scheduled_session_id", c.found.id), visible)
+	return s.listSessions(ctx, w, equal("scheduled_session_id", c.found.id), visible)
 }
 
 // TriggerScheduledSession runs a schedule now, as the caller, even if it is suspended.

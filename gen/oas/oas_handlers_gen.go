@@ -6301,8 +6301,6 @@ func (s *Server) handleListAgentSessionsRequest(args [2]string, argsEscaped bool
 	}
 
 	var rawBody []byte
-
-	var response *SessionList
 	if m := s.cfg.Middleware; m != nil {
 		mreq := middleware.Request{
 			Context:          ctx,
@@ -6351,9 +6349,9 @@ func (s *Server) handleListAgentSessionsRequest(args [2]string, argsEscaped bool
 		type (
 			Request  = struct{}
 			Params   = ListAgentSessionsParams
-			Response = *SessionList
+			Response = struct{}
 		)
-		response, err = middleware.HookMiddleware[
+		_, err = middleware.HookMiddleware[
 			Request,
 			Params,
 			Response,
@@ -6362,12 +6360,12 @@ func (s *Server) handleListAgentSessionsRequest(args [2]string, argsEscaped bool
 			mreq,
 			unpackListAgentSessionsParams,
 			func(ctx context.Context, request Request, params Params) (response Response, err error) {
-				response, err = s.h.ListAgentSessions(ctx, params)
+				err = s.rh.ListAgentSessions(ctx, params, w)
 				return response, err
 			},
 		)
 	} else {
-		response, err = s.h.ListAgentSessions(ctx, params)
+		err = s.rh.ListAgentSessions(ctx, params, w)
 	}
 	if err != nil {
 		if errRes, ok := errors.Into[*ErrorStatusCode](err); ok {
@@ -6382,14 +6380,6 @@ func (s *Server) handleListAgentSessionsRequest(args [2]string, argsEscaped bool
 		}
 		if err := encodeErrorResponse(s.h.NewError(ctx, err), w); err != nil {
 			defer recordError("Internal", err)
-		}
-		return
-	}
-
-	if err := encodeListAgentSessionsResponse(response, w); err != nil {
-		defer recordError("EncodeResponse", err)
-		if !errors.Is(err, ht.ErrInternalServerErrorResponse) {
-			s.cfg.ErrorHandler(ctx, w, r, err)
 		}
 		return
 	}
@@ -8260,8 +8250,6 @@ func (s *Server) handleListScheduleSessionsRequest(args [2]string, argsEscaped b
 	}
 
 	var rawBody []byte
-
-	var response *SessionList
 	if m := s.cfg.Middleware; m != nil {
 		mreq := middleware.Request{
 			Context:          ctx,
@@ -8310,9 +8298,9 @@ func (s *Server) handleListScheduleSessionsRequest(args [2]string, argsEscaped b
 		type (
 			Request  = struct{}
 			Params   = ListScheduleSessionsParams
-			Response = *SessionList
+			Response = struct{}
 		)
-		response, err = middleware.HookMiddleware[
+		_, err = middleware.HookMiddleware[
 			Request,
 			Params,
 			Response,
@@ -8321,12 +8309,12 @@ func (s *Server) handleListScheduleSessionsRequest(args [2]string, argsEscaped b
 			mreq,
 			unpackListScheduleSessionsParams,
 			func(ctx context.Context, request Request, params Params) (response Response, err error) {
-				response, err = s.h.ListScheduleSessions(ctx, params)
+				err = s.rh.ListScheduleSessions(ctx, params, w)
 				return response, err
 			},
 		)
 	} else {
-		response, err = s.h.ListScheduleSessions(ctx, params)
+		err = s.rh.ListScheduleSessions(ctx, params, w)
 	}
 	if err != nil {
 		if errRes, ok := errors.Into[*ErrorStatusCode](err); ok {
@@ -8341,14 +8329,6 @@ func (s *Server) handleListScheduleSessionsRequest(args [2]string, argsEscaped b
 		}
 		if err := encodeErrorResponse(s.h.NewError(ctx, err), w); err != nil {
 			defer recordError("Internal", err)
-		}
-		return
-	}
-
-	if err := encodeListScheduleSessionsResponse(response, w); err != nil {
-		defer recordError("EncodeResponse", err)
-		if !errors.Is(err, ht.ErrInternalServerErrorResponse) {
-			s.cfg.ErrorHandler(ctx, w, r, err)
 		}
 		return
 	}
@@ -8715,8 +8695,6 @@ func (s *Server) handleListSessionsRequest(args [0]string, argsEscaped bool, w h
 	}
 
 	var rawBody []byte
-
-	var response *SessionList
 	if m := s.cfg.Middleware; m != nil {
 		mreq := middleware.Request{
 			Context:          ctx,
@@ -8769,9 +8747,9 @@ func (s *Server) handleListSessionsRequest(args [0]string, argsEscaped bool, w h
 		type (
 			Request  = struct{}
 			Params   = ListSessionsParams
-			Response = *SessionList
+			Response = struct{}
 		)
-		response, err = middleware.HookMiddleware[
+		_, err = middleware.HookMiddleware[
 			Request,
 			Params,
 			Response,
@@ -8780,12 +8758,12 @@ func (s *Server) handleListSessionsRequest(args [0]string, argsEscaped bool, w h
 			mreq,
 			unpackListSessionsParams,
 			func(ctx context.Context, request Request, params Params) (response Response, err error) {
-				response, err = s.h.ListSessions(ctx, params)
+				err = s.rh.ListSessions(ctx, params, w)
 				return response, err
 			},
 		)
 	} else {
-		response, err = s.h.ListSessions(ctx, params)
+		err = s.rh.ListSessions(ctx, params, w)
 	}
 	if err != nil {
 		if errRes, ok := errors.Into[*ErrorStatusCode](err); ok {
@@ -8800,14 +8778,6 @@ func (s *Server) handleListSessionsRequest(args [0]string, argsEscaped bool, w h
 		}
 		if err := encodeErrorResponse(s.h.NewError(ctx, err), w); err != nil {
 			defer recordError("Internal", err)
-		}
-		return
-	}
-
-	if err := encodeListSessionsResponse(response, w); err != nil {
-		defer recordError("EncodeResponse", err)
-		if !errors.Is(err, ht.ErrInternalServerErrorResponse) {
-			s.cfg.ErrorHandler(ctx, w, r, err)
 		}
 		return
 	}

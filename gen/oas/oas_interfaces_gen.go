@@ -5,8 +5,20 @@ type ExportSessionRes interface {
 	exportSessionRes()
 }
 
+type ListAgentSessionsRes interface {
+	listAgentSessionsRes()
+}
+
+type ListScheduleSessionsRes interface {
+	listScheduleSessionsRes()
+}
+
 type ListSessionMessagesRes interface {
 	listSessionMessagesRes()
+}
+
+type ListSessionsRes interface {
+	listSessionsRes()
 }
 
 type RunSessionRes interface {

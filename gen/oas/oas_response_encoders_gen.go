@@ -735,17 +735,11 @@ func encodeListAgentRoleBindingsResponse(response *RoleBindingList, w http.Respo
 	return nil
 }
 
-func encodeListAgentSessionsResponse(response *SessionList, w http.ResponseWriter) error {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(200)
-
-	e := new(jx.Encoder)
-	response.Encode(e)
-	if _, err := e.WriteTo(w); err != nil {
-		return errors.Wrap(err, "write")
+func encodeListAgentSessionsResponse(response ListAgentSessionsRes, w http.ResponseWriter) error {
+	switch response := response.(type) {
+	default:
+		return errors.Errorf("unexpected response type: %T", response)
 	}
-
-	return nil
 }
 
 func encodeListAgentsResponse(response *AgentList, w http.ResponseWriter) error {
@@ -960,17 +954,11 @@ func encodeListScheduleRunsResponse(response *ScheduleRunList, w http.ResponseWr
 	return nil
 }
 
-func encodeListScheduleSessionsResponse(response *SessionList, w http.ResponseWriter) error {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(200)
-
-	e := new(jx.Encoder)
-	response.Encode(e)
-	if _, err := e.WriteTo(w); err != nil {
-		return errors.Wrap(err, "write")
+func encodeListScheduleSessionsResponse(response ListScheduleSessionsRes, w http.ResponseWriter) error {
+	switch response := response.(type) {
+	default:
+		return errors.Errorf("unexpected response type: %T", response)
 	}
-
-	return nil
 }
 
 func encodeListScheduledSessionsResponse(response *ScheduledSessionList, w http.ResponseWriter) error {
@@ -1006,17 +994,11 @@ func encodeListSessionRoleBindingsResponse(response *RoleBindingList, w http.Res
 	return nil
 }
 
-func encodeListSessionsResponse(response *SessionList, w http.ResponseWriter) error {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(200)
-
-	e := new(jx.Encoder)
-	response.Encode(e)
-	if _, err := e.WriteTo(w); err != nil {
-		return errors.Wrap(err, "write")
+func encodeListSessionsResponse(response ListSessionsRes, w http.ResponseWriter) error {
+	switch response := response.(type) {
+	default:
+		return errors.Errorf("unexpected response type: %T", response)
 	}
-
-	return nil
 }
 
 func encodeListStagedFilesResponse(response *StagedFileList, w http.ResponseWriter) error {

@@ -5112,6 +5112,40 @@ func (s *IssuedAPIToken) SetAPIToken(val APIToken) {
 	s.APIToken = val
 }
 
+// ListAgentSessionsOKRawApplicationJSON represents raw HTTP response for ListAgentSessions application/json.
+type ListAgentSessionsOKRawApplicationJSON struct {
+	Response *http.Response `json:"-"`
+}
+
+// GetResponse returns the value of Response.
+func (s *ListAgentSessionsOKRawApplicationJSON) GetResponse() *http.Response {
+	return s.Response
+}
+
+// SetResponse sets the value of Response.
+func (s *ListAgentSessionsOKRawApplicationJSON) SetResponse(val *http.Response) {
+	s.Response = val
+}
+
+func (*ListAgentSessionsOKRawApplicationJSON) listAgentSessionsRes() {}
+
+// ListScheduleSessionsOKRawApplicationJSON represents raw HTTP response for ListScheduleSessions application/json.
+type ListScheduleSessionsOKRawApplicationJSON struct {
+	Response *http.Response `json:"-"`
+}
+
+// GetResponse returns the value of Response.
+func (s *ListScheduleSessionsOKRawApplicationJSON) GetResponse() *http.Response {
+	return s.Response
+}
+
+// SetResponse sets the value of Response.
+func (s *ListScheduleSessionsOKRawApplicationJSON) SetResponse(val *http.Response) {
+	s.Response = val
+}
+
+func (*ListScheduleSessionsOKRawApplicationJSON) listScheduleSessionsRes() {}
+
 type ListSessionMessagesOKApplicationJSON []SessionMessage
 
 // ListSessionMessagesOKRawApplicationJSON represents raw HTTP response for ListSessionMessages application/json.
@@ -5161,6 +5195,23 @@ func (s ListSessionMessagesOKTextEventStream) Read(p []byte) (n int, err error) 
 	}
 	return s.Data.Read(p)
 }
+
+// ListSessionsOKRawApplicationJSON represents raw HTTP response for ListSessions application/json.
+type ListSessionsOKRawApplicationJSON struct {
+	Response *http.Response `json:"-"`
+}
+
+// GetResponse returns the value of Response.
+func (s *ListSessionsOKRawApplicationJSON) GetResponse() *http.Response {
+	return s.Response
+}
+
+// SetResponse sets the value of Response.
+func (s *ListSessionsOKRawApplicationJSON) SetResponse(val *http.Response) {
+	s.Response = val
+}
+
+func (*ListSessionsOKRawApplicationJSON) listSessionsRes() {}
 
 // Ref: #/components/schemas/ModelChoice
 type ModelChoice struct {

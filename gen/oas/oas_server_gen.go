@@ -388,12 +388,6 @@ type Handler interface {
 	//
 	// GET /projects/{project_id}/agents/{agent_id}/role_bindings
 	ListAgentRoleBindings(ctx context.Context, params ListAgentRoleBindingsParams) (*RoleBindingList, error)
-	// ListAgentSessions implements listAgentSessions operation.
-	//
-	// List an agent's sessions.
-	//
-	// GET /projects/{project_id}/agents/{agent_id}/sessions
-	ListAgentSessions(ctx context.Context, params ListAgentSessionsParams) (*SessionList, error)
 	// ListAgents implements listAgents operation.
 	//
 	// List a project's agents.
@@ -490,12 +484,6 @@ type Handler interface {
 	//
 	// GET /projects/{project_id}/scheduled-sessions/{sched_id}/history
 	ListScheduleRuns(ctx context.Context, params ListScheduleRunsParams) (*ScheduleRunList, error)
-	// ListScheduleSessions implements listScheduleSessions operation.
-	//
-	// List the sessions that a schedule started.
-	//
-	// GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs
-	ListScheduleSessions(ctx context.Context, params ListScheduleSessionsParams) (*SessionList, error)
 	// ListScheduledSessions implements listScheduledSessions operation.
 	//
 	// List a project's schedules.
@@ -508,12 +496,6 @@ type Handler interface {
 	//
 	// GET /sessions/{session_id}/role_bindings
 	ListSessionRoleBindings(ctx context.Context, params ListSessionRoleBindingsParams) (*RoleBindingList, error)
-	// ListSessions implements listSessions operation.
-	//
-	// List sessions.
-	//
-	// GET /sessions
-	ListSessions(ctx context.Context, params ListSessionsParams) (*SessionList, error)
 	// ListStagedFiles implements listStagedFiles operation.
 	//
 	// List the files that are staged for a session.
@@ -802,6 +784,18 @@ type RawHandler interface {
 	//
 	// GET /sessions/{session_id}/export
 	ExportSession(ctx context.Context, params ExportSessionParams, w http.ResponseWriter) error
+	// ListAgentSessions implements listAgentSessions operation.
+	//
+	// List an agent's sessions.
+	//
+	// GET /projects/{project_id}/agents/{agent_id}/sessions
+	ListAgentSessions(ctx context.Context, params ListAgentSessionsParams, w http.ResponseWriter) error
+	// ListScheduleSessions implements listScheduleSessions operation.
+	//
+	// List the sessions that a schedule started.
+	//
+	// GET /projects/{project_id}/scheduled-sessions/{sched_id}/runs
+	ListScheduleSessions(ctx context.Context, params ListScheduleSessionsParams, w http.ResponseWriter) error
 	// ListSessionMessages implements listSessionMessages operation.
 	//
 	// With "Accept: text/event-stream" the response stays open for new messages. Each frame's id is the
@@ -809,6 +803,12 @@ type RawHandler interface {
 	//
 	// GET /sessions/{session_id}/messages
 	ListSessionMessages(ctx context.Context, params ListSessionMessagesParams, w http.ResponseWriter) error
+	// ListSessions implements listSessions operation.
+	//
+	// List sessions.
+	//
+	// GET /sessions
+	ListSessions(ctx context.Context, params ListSessionsParams, w http.ResponseWriter) error
 	// RunSession implements runSession operation.
 	//
 	// The session keeps its own conversation, so only the last of the messages is read, and it must be the

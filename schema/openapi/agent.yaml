@@ -112,7 +112,7 @@ paths:
       responses:
         "200":
           description: The sessions that the caller may see, newest first.
-          content: {application/json: {schema: {$ref: "#/components/schemas/SessionList"}}}
+          content: {application/json: {x-ogen-raw-response: true, schema: {$ref: "#/components/schemas/SessionList"}}}
 
 components:
   parameters:

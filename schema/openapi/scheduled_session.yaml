@@ -117,7 +117,7 @@ paths:
       responses:
         "200":
           description: The sessions, newest first.
-          content: {application/json: {schema: {$ref: "session.yaml#/components/schemas/SessionList"}}}
+          content: {application/json: {x-ogen-raw-response: true, schema: {$ref: "session.yaml#/components/schemas/SessionList"}}}
 
   /projects/{project_id}/scheduled-sessions/{sched_id}/history:
     parameters:
