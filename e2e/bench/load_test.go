@@ -164,6 +164,17 @@ func BenchmarkRequests(b *testing.B) {
 	for _, request := range []string{"get", "list", "push"} {
 		report(request+" a second", ours[request], "PostgreSQL alone", floors[request])
 	}
+
+	// The server holds too few sessions to have any of a page when its turn comes again.
+	const pages = 50
+	l.sessions(pages*100 - len(sessions))
+	var turn atomic.Int64
+	for range rounds {
+		ours["unseen"] = append(ours["unseen"], l.rate(func(int) error {
+			return l.call(http.MethodGet, fmt.Sprintf("/sessions?size=100&project_id=%s&page=%d", project, 1+turn.Add(1)%pages), "")
+		}))
+	}
+	report("list of unseen sessions a second", ours["unseen"], "PostgreSQL alone", floors["list"])
 }
 
 // BenchmarkGrowth has a control plane, whose memory must not follow the sessions that have ended.
