@@ -3,8 +3,8 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/ambient-fleet/ambient/gen/db"
