@@ -83,7 +83,10 @@ test-cluster: ## Deploy to the cluster in KUBECONFIG, and test there
 bench-cluster: ## Measure a start there beside a bare pod
 	go test -tags cluster -run '^$$' -bench . -benchtime 9x ./e2e/cluster
 
+# golangci-lint finds cached results by content but stores absolute paths in them. With one cache for two
+# checkouts, the second gets findings in the first one's files, which no exclusion or nolint comment matches.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ambient/lint$(CURDIR)
 lint: node_modules ## Check the hand-written code and the proto files
 	go vet -tags cluster,browser,sdks,soak,install ./...
 	$(GOLANGCI_LINT) run
