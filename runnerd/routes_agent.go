@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-faster/jx"
+
 	"github.com/ambient-fleet/ambient/gen/runneroas"
 	"github.com/ambient-fleet/ambient/internal/runnerspec"
 	"github.com/ambient-fleet/ambient/runnerd/agent"
@@ -105,24 +107,39 @@ func (r *routes) StopTask(ctx context.Context, params runneroas.StopTaskParams) 
 	return &runneroas.Done{Message: "The task was stopped."}, bridge.StopTask(ctx, task.ID)
 }
 
-func (r *routes) GetTaskOutput(ctx context.Context, params runneroas.GetTaskOutputParams) (*runneroas.TaskOutput, error) {
+func (r *routes) GetTaskOutput(ctx context.Context, params runneroas.GetTaskOutputParams, w http.ResponseWriter) error {
 	bridge, task, err := r.findTask(ctx, params.TaskID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	path, err := bridge.TaskOutput(task.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	data, err := r.readState(path, runnerspec.MaxTaskOutput+1)
 	if len(data) > runnerspec.MaxTaskOutput || errors.Is(err, workspace.ErrTooLarge) {
-		return nil, refusal(http.StatusRequestEntityTooLarge, "the task's output is over the limit of 10 MB: ask the agent for the part that you need")
+		return refusal(http.StatusRequestEntityTooLarge, "the task's output is over the limit of 10 MB: ask the agent for the part that you need")
+	} else if err != nil {
+		return err
 	}
-	output := &runneroas.TaskOutput{TaskID: task.ID}
-	for line := range strings.Lines(r.secrets.Hide(strings.ToValidUTF8(string(data), "\uFFFD"))) {
-		output.Output = append(output.Output, strings.TrimSuffix(line, "\n"))
-	}
-	return output, err
+	return writeTaskOutput(w, task.ID, r.secrets.Hide(strings.ToValidUTF8(string(data), "\uFFFD")))
+}
+
+// writeTaskOutput streams a TaskOutput, since a slice of short lines takes up to 16 times their size.
+func writeTaskOutput(w http.ResponseWriter, taskID, output string) error {
+	w.Header().Set("Content-Type", "application/json")
+	encoder := jx.NewStreamingEncoder(w, 32<<10)
+	encoder.Obj(func(e *jx.Encoder) {
+		e.FieldStart("task_id")
+		e.Str(taskID)
+		e.FieldStart("output")
+		e.Arr(func(e *jx.Encoder) {
+			for line := range strings.Lines(output) {
+				e.Str(strings.TrimSuffix(line, "\n"))
+			}
+		})
+	})
+	return encoder.Close()
 }
 
 // readState reads a file of the agent's own. A subagent's output is a link, which must stay among those.

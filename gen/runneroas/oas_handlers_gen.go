@@ -844,8 +844,6 @@ func (s *Server) handleGetTaskOutputRequest(args [2]string, argsEscaped bool, w 
 	}
 
 	var rawBody []byte
-
-	var response *TaskOutput
 	if m := s.cfg.Middleware; m != nil {
 		mreq := middleware.Request{
 			Context:          ctx,
@@ -870,9 +868,9 @@ func (s *Server) handleGetTaskOutputRequest(args [2]string, argsEscaped bool, w 
 		type (
 			Request  = struct{}
 			Params   = GetTaskOutputParams
-			Response = *TaskOutput
+			Response = struct{}
 		)
-		response, err = middleware.HookMiddleware[
+		_, err = middleware.HookMiddleware[
 			Request,
 			Params,
 			Response,
@@ -881,12 +879,12 @@ func (s *Server) handleGetTaskOutputRequest(args [2]string, argsEscaped bool, w 
 			mreq,
 			unpackGetTaskOutputParams,
 			func(ctx context.Context, request Request, params Params) (response Response, err error) {
-				response, err = s.h.GetTaskOutput(ctx, params)
+				err = s.rh.GetTaskOutput(ctx, params, w)
 				return response, err
 			},
 		)
 	} else {
-		response, err = s.h.GetTaskOutput(ctx, params)
+		err = s.rh.GetTaskOutput(ctx, params, w)
 	}
 	if err != nil {
 		if errRes, ok := errors.Into[*ErrorStatusCode](err); ok {
@@ -901,14 +899,6 @@ func (s *Server) handleGetTaskOutputRequest(args [2]string, argsEscaped bool, w 
 		}
 		if err := encodeErrorResponse(s.h.NewError(ctx, err), w); err != nil {
 			defer recordError("Internal", err)
-		}
-		return
-	}
-
-	if err := encodeGetTaskOutputResponse(response, w); err != nil {
-		defer recordError("EncodeResponse", err)
-		if !errors.Is(err, ht.ErrInternalServerErrorResponse) {
-			s.cfg.ErrorHandler(ctx, w, r, err)
 		}
 		return
 	}

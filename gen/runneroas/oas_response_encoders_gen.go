@@ -115,17 +115,11 @@ func encodeGetSessionLogsResponse(response *SessionLog, w http.ResponseWriter) e
 	return nil
 }
 
-func encodeGetTaskOutputResponse(response *TaskOutput, w http.ResponseWriter) error {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(200)
-
-	e := new(jx.Encoder)
-	response.Encode(e)
-	if _, err := e.WriteTo(w); err != nil {
-		return errors.Wrap(err, "write")
+func encodeGetTaskOutputResponse(response GetTaskOutputRes, w http.ResponseWriter) error {
+	switch response := response.(type) {
+	default:
+		return errors.Errorf("unexpected response type: %T", response)
 	}
-
-	return nil
 }
 
 func encodeGetWorkflowMetadataResponse(response *WorkflowMetadata, w http.ResponseWriter) error {

@@ -256,6 +256,23 @@ func (s *ErrorStatusCode) SetResponse(val Error) {
 	s.Response = val
 }
 
+// GetTaskOutputOKRawApplicationJSON represents raw HTTP response for GetTaskOutput application/json.
+type GetTaskOutputOKRawApplicationJSON struct {
+	Response *http.Response `json:"-"`
+}
+
+// GetResponse returns the value of Response.
+func (s *GetTaskOutputOKRawApplicationJSON) GetResponse() *http.Response {
+	return s.Response
+}
+
+// SetResponse sets the value of Response.
+func (s *GetTaskOutputOKRawApplicationJSON) SetResponse(val *http.Response) {
+	s.Response = val
+}
+
+func (*GetTaskOutputOKRawApplicationJSON) getTaskOutputRes() {}
+
 type GetWorkspaceFileOK struct {
 	Data io.Reader
 }

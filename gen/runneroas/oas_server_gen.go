@@ -57,12 +57,6 @@ type Handler interface {
 	//
 	// GET /sessions/{session_id}/logs
 	GetSessionLogs(ctx context.Context, params GetSessionLogsParams) (*SessionLog, error)
-	// GetTaskOutput implements getTaskOutput operation.
-	//
-	// Show a background task's output.
-	//
-	// GET /sessions/{session_id}/tasks/{task_id}/output
-	GetTaskOutput(ctx context.Context, params GetTaskOutputParams) (*TaskOutput, error)
 	// GetWorkflowMetadata implements getWorkflowMetadata operation.
 	//
 	// Show a session's workflow.
@@ -120,6 +114,12 @@ type Handler interface {
 
 // RawHandler handles raw response operations described by OpenAPI v3 specification.
 type RawHandler interface {
+	// GetTaskOutput implements getTaskOutput operation.
+	//
+	// Show a background task's output.
+	//
+	// GET /sessions/{session_id}/tasks/{task_id}/output
+	GetTaskOutput(ctx context.Context, params GetTaskOutputParams, w http.ResponseWriter) error
 	// StreamSessionEvents implements streamSessionEvents operation.
 	//
 	// Streams one run as AG-UI events, from RUN_STARTED to RUN_FINISHED or RUN_ERROR. It waits for a run

@@ -114,8 +114,8 @@ func (fakeRunner) ListTasks(_ context.Context, params api.ListTasksParams) (*api
 	return &api.Tasks{Tasks: []api.Task{{TaskID: "t1", SessionID: params.SessionID, Status: "running"}}, Total: 1}, nil
 }
 
-func (fakeRunner) GetTaskOutput(_ context.Context, params api.GetTaskOutputParams) (*api.TaskOutput, error) {
-	return &api.TaskOutput{TaskID: params.TaskID, Output: []string{"a line"}}, nil
+func (fakeRunner) GetTaskOutput(_ context.Context, params api.GetTaskOutputParams, w http.ResponseWriter) error {
+	return json.NewEncoder(w).Encode(client.TaskOutput{TaskID: params.TaskID, Output: []string{"a line"}})
 }
 
 func (fakeRunner) StopTask(_ context.Context, params api.StopTaskParams) (*api.Done, error) {

@@ -97,7 +97,7 @@ paths:
       responses:
         "200":
           description: Its lines. Over 10 MB it gets 413.
-          content: {application/json: {schema: {$ref: "#/components/schemas/TaskOutput"}}}
+          content: {application/json: {x-ogen-raw-response: true, schema: {$ref: "#/components/schemas/TaskOutput"}}}
 
   /sessions/{session_id}/tasks/{task_id}/stop:
     parameters:
