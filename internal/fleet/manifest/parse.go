@@ -18,6 +18,7 @@ const (
 	maxTotal = 256 << 20 // of all that one Reader reads, with its aliases expanded
 	nodeCost = 128       // what a value counts towards that, besides its text
 	maxDepth = 64
+	maxMarks = 500_000 // in a file
 )
 
 // Reader reads the files of one apply, and limits their size in all. Its zero value is ready.
@@ -37,6 +38,9 @@ func (r *Reader) Parse(after Position, stream io.Reader) ([]*Node, error) {
 	if r.spent += len(data); len(data) > maxFile || r.spent > maxTotal {
 		return nil, fmt.Errorf("%s: a file may have at most 32 MiB, and all together 256 MiB", after.File)
 	}
+	if countMarks(data) > maxMarks {
+		return nil, fmt.Errorf("%s: it may hold too many values, with over 500,000 of the characters %q: split it into smaller files", after.File, marks)
+	}
 	var documents []*Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -53,6 +57,17 @@ func (r *Reader) Parse(after Position, stream io.Reader) ([]*Node, error) {
 			documents = append(documents, node)
 		}
 	}
+}
+
+// marks are the characters that can begin a value or a comment.
+const marks = ",:-?[{#"
+
+// countMarks bounds the decoder's memory, which is some 200 bytes for each value before any can be counted.
+func countMarks(data []byte) (count int) {
+	for i := range len(marks) {
+		count += bytes.Count(data, []byte{marks[i]})
+	}
+	return count
 }
 
 var complaint = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
