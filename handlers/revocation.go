@@ -92,6 +92,14 @@ func (s *Server) streamContext(ctx context.Context) (_ context.Context, end func
 	}, nil
 }
 
+// whyEnded returns the reason for a stream's end in place of the failure of a query that the end cut off.
+func whyEnded(stream context.Context, err error) error {
+	if err != nil && stream.Err() != nil {
+		return context.Cause(stream)
+	}
+	return err
+}
+
 func (s *Server) readmit(ctx context.Context, c *call) error {
 	c.epoch = s.epoch.Load()
 	grants, err, _ := c.epoch.checks.Do(fmt.Sprint(c.internal, c.token), func() (any, error) {

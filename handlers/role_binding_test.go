@@ -114,10 +114,7 @@ func TestAGrantThatWaitedForItsGrantorsRevocationIsRefused(t *testing.T) {
 	go func() {
 		answer <- errOf(bob.CreateRoleBinding(s.ctx, client.RoleBindingCreate{UserID: "bob", RoleID: "project:owner", Scope: "project", ProjectID: "shop"}))
 	}()
-	require.Eventually(t, func() (waits bool) {
-		const query = `SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`
-		return s.Pool.QueryRow(s.ctx, query).Scan(&waits) == nil && waits
-	}, 30*time.Second, 5*time.Millisecond)
+	s.awaitBlocked("AccessChange")
 	require.NoError(t, revocation.Commit(s.ctx))
 	assertRefused(t, <-answer, http.StatusNotFound, "shop")
 }

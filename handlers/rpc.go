@@ -140,7 +140,7 @@ func (r rpcs) stream(ctx context.Context, operation string, t target, run func(c
 		return r.fail(ctx, err)
 	}
 	defer end()
-	return r.fail(ctx, run(streaming))
+	return r.fail(ctx, whyEnded(streaming, run(streaming)))
 }
 
 func (r rpcs) fail(ctx context.Context, err error) error {

@@ -64,7 +64,7 @@ func (s *Server) streamEvents(ctx context.Context, w http.ResponseWriter, stream
 	defer unsubscribe()
 	seq, err := first(ctx)
 	if err != nil {
-		return err
+		return whyEnded(ctx, err)
 	}
 	stream.told = map[string]bool{}
 	stream.Server, stream.out, stream.changes, stream.after = s, streams.NewSSE(w), changes, max(0, seq-1)
@@ -75,7 +75,7 @@ func (s *Server) streamEvents(ctx context.Context, w http.ResponseWriter, stream
 		defer stream.out.Flush()
 	}
 	if err == nil || !stream.out.Opened() {
-		return err
+		return whyEnded(ctx, err)
 	}
 	// A stream that the server merely cannot carry on is cut, so that its client reconnects.
 	if refusal := refusalFor(callOf(ctx), err); ctx.Err() == nil && refusal.Class != apierr.Unavailable {
