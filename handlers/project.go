@@ -107,6 +107,9 @@ func projectChange(name string, verb streams.Verb) streams.Change {
 // DeleteProject deletes a project with all that is in it.
 func (s *Server) DeleteProject(ctx context.Context, params oas.DeleteProjectParams) error {
 	return s.write(ctx, func(ctx context.Context, t *tx) error {
+		if err := t.ProjectVacate(ctx, params.ProjectID); err != nil {
+			return err
+		}
 		retiredID, err := t.ProjectDelete(ctx, db.ProjectDeleteParams{ID: params.ProjectID, Suffix: newID()})
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ambient-fleet/ambient/gen/client"
+	"github.com/ambient-fleet/ambient/gen/db"
 	"github.com/ambient-fleet/ambient/sdk"
 	"github.com/ambient-fleet/ambient/sdk/wire"
 )
@@ -146,4 +147,32 @@ func TestDeletingAProjectLeavesNothingThatWasAddedMeanwhile(t *testing.T) {
 	require.NoError(t, s.Pool.QueryRow(s.ctx, `SELECT
 		(SELECT count(*) FROM agents WHERE deleted_at IS NULL) + (SELECT count(*) FROM sessions WHERE deleted_at IS NULL)`).Scan(&left))
 	assert.Zero(t, left)
+}
+
+// Writes that passed it could keep it waiting for ever, or deadlock with it.
+func TestWritesWaitBehindAProjectsDeletion(t *testing.T) {
+	for name, write := range map[string]struct{ route, body string }{
+		"create an agent":  {"POST /projects/shop/agents", `{"name": "late"}`},
+		"edit an agent":    {"PATCH /projects/shop/agents/fixer", `{"prompt": "Late."}`},
+		"start an agent":   {"POST /projects/shop/agents/fixer/start", `{}`},
+		"leave a message":  {"POST /projects/shop/agents/fixer/inbox", `{"body": "Late."}`},
+		"create a session": {"POST /sessions", `{"name": "late", "project_id": "shop"}`},
+		"delete it too":    {"DELETE /projects/shop", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			earlier := must(s.Pool.Begin(s.ctx))(t)
+			defer func() { _ = earlier.Rollback(s.ctx) }()
+			require.NoError(t, db.New(earlier).ProjectEnter(s.ctx, "shop"))
+			var calls sync.WaitGroup
+			calls.Go(func() { assert.NoError(t, s.alice.DeleteProject(s.ctx, "shop")) })
+			s.awaitBlocked("ProjectVacate")
+
+			calls.Go(func() { assert.Equal(t, http.StatusNotFound, s.call(s.alice, write.route, write.body).status) })
+
+			s.awaitBlocked("ProjectEnter")
+			require.NoError(t, earlier.Commit(s.ctx))
+			calls.Wait()
+		})
+	}
 }

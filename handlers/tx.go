@@ -14,7 +14,7 @@ import (
 
 // tx is a transaction, the audit event that commits with it, and the changes to announce if it does.
 //
-// Rows are locked from the outside in: access, project, agent, schedule, session, inbox.
+// It enters its project first. Then rows are locked from the outside in: access, project, agent, schedule, session, inbox.
 // Changing an assignee and telling a peer's starter cannot keep to that, and rely on the retry.
 type tx struct {
 	*db.Queries
@@ -47,6 +47,11 @@ func inTx[T any](ctx context.Context, s *Server, do func(context.Context, *tx) (
 		t := &tx{config: &s.Config, policy: s.policy, event: c.event(outcomeAllowed), unaudited: c.caller.Type == authn.ControlPlane}
 		err = pgx.BeginFunc(ctx, s.Pool, func(conn pgx.Tx) (err error) {
 			t.Queries = db.New(conn)
+			if project := admitted.at.Project; project != "" {
+				if err := t.ProjectEnter(ctx, project); err != nil {
+					return err
+				}
+			}
 			if result, err = do(ctx, t); err != nil {
 				return err
 			}

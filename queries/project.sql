@@ -7,6 +7,14 @@ SELECT EXISTS (SELECT 1 FROM projects WHERE id = $1 AND deleted_at IS NULL);
 -- name: ProjectLock :one
 SELECT * FROM projects WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE;
 
+-- ProjectEnter begins a write in a project. Row locks would not do, since a new shared one passes a deletion that waits.
+-- name: ProjectEnter :exec
+SELECT pg_advisory_xact_lock_shared(hashtextextended('project ' || sqlc.arg(id)::text, 0));
+
+-- ProjectVacate waits for the writes that have entered, and keeps later ones out.
+-- name: ProjectVacate :exec
+SELECT pg_advisory_xact_lock(hashtextextended('project ' || sqlc.arg(id)::text, 0));
+
 -- ProjectHold keeps the project from being deleted while something is added to it.
 -- name: ProjectHold :one
 SELECT * FROM projects WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE;

@@ -57,6 +57,16 @@ func (q *Queries) ProjectDeletedAt(ctx context.Context, arg ProjectDeletedAtPara
 	return deleted_at, err
 }
 
+const projectEnter = `-- name: ProjectEnter :exec
+SELECT pg_advisory_xact_lock_shared(hashtextextended('project ' || $1::text, 0))
+`
+
+// ProjectEnter begins a write in a project. Row locks would not do, since a new shared one passes a deletion that waits.
+func (q *Queries) ProjectEnter(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, projectEnter, id)
+	return err
+}
+
 const projectExists = `-- name: ProjectExists :one
 SELECT EXISTS (SELECT 1 FROM projects WHERE id = $1 AND deleted_at IS NULL)
 `
@@ -242,4 +252,14 @@ func (q *Queries) ProjectSave(ctx context.Context, arg ProjectSaveParams) (Proje
 		&i.WebhookCredentialID,
 	)
 	return i, err
+}
+
+const projectVacate = `-- name: ProjectVacate :exec
+SELECT pg_advisory_xact_lock(hashtextextended('project ' || $1::text, 0))
+`
+
+// ProjectVacate waits for the writes that have entered, and keeps later ones out.
+func (q *Queries) ProjectVacate(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, projectVacate, id)
+	return err
 }
