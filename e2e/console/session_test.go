@@ -236,6 +236,10 @@ func TestALongTranscriptDrawsOnlyWhatIsInView(t *testing.T) {
 	b.until("the transcript has the focus", `() => { document.querySelector(".transcript").focus(); return true }`)
 	b.do(chromedp.KeyEvent(kb.Home))
 	b.see("Do step 1.")
+	b.do(chromedp.KeyEvent(kb.End))
+	b.see("Step 10000 is done.")
+	b.do(chromedp.KeyEvent(kb.Home))
+	b.see("Do step 1.")
 	b.press("Latest")
 	b.see("Step 10000 is done.")
 }

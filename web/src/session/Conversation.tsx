@@ -1,6 +1,6 @@
 import type { Approval, Session } from "@ambient-fleet/sdk";
 import { ArrowDown, LoaderCircle } from "lucide-react";
-import { useCallback, useEffect, useMemo, useRef, useState, type ReactElement } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactElement } from "react";
 import { Virtualizer } from "virtua";
 import { reasonOf } from "../api";
 import { isActive } from "../state";
@@ -32,13 +32,21 @@ function useFollowing() {
     else if (wentUp) setFollowing(false);
     before.current = { top, height };
   }
-  return { scroller, content, following, setFollowing, onScroll };
+  // A browser glides there, and stops short when the entries on its way turn out to have other heights.
+  function onKeyDown(event: KeyboardEvent<HTMLElement>) {
+    if (!["Home", "End"].includes(event.key) || (event.target as Element).matches("input, textarea")) return;
+    event.preventDefault();
+    const box = event.currentTarget;
+    box.scrollTo({ top: event.key === "End" ? box.scrollHeight : 0 });
+    setFollowing(event.key === "End" || box.scrollHeight <= box.clientHeight);
+  }
+  return { scroller, content, following, setFollowing, onScroll, onKeyDown };
 }
 
 export function Conversation({ session, approvals }: { session: Session; approvals: Approval[] }) {
   const { entries, lastSeq, connected, failure } = useRecord(session.id);
   const draft = useDraft(session.id, session.phase === "Running");
-  const { scroller, content, following, setFollowing, onScroll } = useFollowing();
+  const { scroller, content, following, setFollowing, onScroll, onKeyDown } = useFollowing();
   const [flipped, setFlipped] = useState(new Set<number>());
   const flip = useCallback((seq: number) => {
     setFollowing(false);
@@ -58,7 +66,7 @@ export function Conversation({ session, approvals }: { session: Session; approva
     <div className="conversation">
       {failure != null && <p className="problem" role="alert">{reasonOf(failure)}</p>}
       {!connected && <p className="banner" role="status">The connection is lost. Reconnecting; nothing will be missed.</p>}
-      <div ref={scroller} className="transcript" role="region" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
+      <div ref={scroller} className="transcript" role="region" aria-label="Conversation" tabIndex={0} onScroll={onScroll} onKeyDown={onKeyDown}>
         <div ref={content}>
           {session.last_seq === 0 && entries.length === 0 && <Empty title="Nothing has been said">Write the first message below.</Empty>}
           <Virtualizer scrollRef={scroller} data={entries}>{draw}</Virtualizer>
